@@ -1,0 +1,62 @@
+"""What to measure in a scene."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from scenefit.component import Component
+from scenefit.histogram import Histogram
+from scenefit.scene import Scene
+from scenefit.tables import Array, Labels
+
+
+@dataclass(frozen=True)
+class Map:
+    """Float `values` of the scene's shape, NaN where undefined, and the labels that tell this map from the others."""
+
+    values: Array
+    labels: Labels = field(default_factory=dict)
+
+
+class Feature(Component):
+    """Yields a scene's maps of values. Only `maps` is required."""
+
+    @abstractmethod
+    def maps(self, scene: Scene) -> Iterator[Map]:
+        """One map at a time."""
+
+    @property
+    def quantity(self) -> str:
+        """What the values are, for an axis."""
+        return self.type.replace("_", " ")
+
+    @property
+    def unit(self) -> str:
+        """The values' unit, for tables and axes."""
+        return ""
+
+    def valid(self, scene: Scene) -> Array:
+        """Where any of the maps has a value."""
+        valid = np.zeros(scene.shape, bool)
+        for map_ in self._checked_maps(scene):
+            valid |= np.isfinite(map_.values)
+        return valid
+
+    def flat(self, scene: Scene) -> Array | None:
+        """Flat areas and their rims, which maximum likelihood sets aside. It always sets aside exact zeros."""
+        return None
+
+    def histograms(self, scene: Scene, where: Array, step: float | None = None) -> Iterator[Histogram]:
+        """The maps' values at `where`, binned. A feature with a faster way overrides this, and may stack its maps."""
+        for map_ in self._checked_maps(scene):
+            yield Histogram.of(map_.values, where, labels=map_.labels, step=step)
+
+    def _checked_maps(self, scene: Scene) -> Iterator[Map]:
+        for map_ in self.maps(scene):
+            if map_.values.shape != scene.shape:
+                raise scene.error(
+                    f"a map of {self.type!r} has shape {map_.values.shape}; pad it with NaN to {scene.shape}"
+                )
+            yield map_

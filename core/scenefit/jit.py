@@ -1,0 +1,25 @@
+"""The one way in which hot loops are compiled."""
+
+import functools
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def kernel(function: F | None = None, *, reorder: bool = False) -> F:
+    """Compile a loop with Numba and cache it on disk. NaN keeps its meaning, and division by zero gives infinity.
+
+    `reorder` lets the compiler regroup sums and fuse multiply-adds. That vectorises reductions, but terms that should
+    cancel exactly may no longer do so.
+    """
+    if function is None:
+        return cast(F, functools.partial(kernel, reorder=reorder))
+    fastmath = {"reassoc", "contract", "nsz"} if reorder else False
+    compile_ = functools.partial(numba.njit, nogil=True, error_model="numpy", fastmath=fastmath)
+    try:
+        return cast(F, compile_(cache=True)(function))
+    except RuntimeError:  # Neither the install nor the home folder is writable.
+        return cast(F, compile_()(function))

@@ -1,0 +1,183 @@
+"""One picture, with whatever else is known about it."""
+
+import hashlib
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from scenefit.errors import SceneError
+from scenefit.tables import Array, Labels
+
+T = TypeVar("T")
+
+MAX_PIXELS = 250_000_000
+REC_601 = (0.299, 0.587, 0.114)
+REC_709 = (0.2126, 0.7152, 0.0722)
+
+
+def check_size(height: int, width: int) -> None:
+    """Refuse a picture past the limit. Sources call this on a file's header, before they decode it."""
+    if height * width > MAX_PIXELS:
+        raise SceneError(f"{width}×{height} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels; shrink it")
+
+
+@dataclass(frozen=True)
+class Camera:
+    """A pinhole camera, in pixels. The centre of the top left pixel is (0, 0)."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    @property
+    def degrees_per_pixel(self) -> float:
+        """At the principal point."""
+        return math.degrees(1 / math.sqrt(self.fx * self.fy))
+
+
+@dataclass(eq=False, repr=False)
+class Scene:
+    """A grey or colour image, and optionally its range map.
+
+    `image` has shape (rows, columns) or (rows, columns, channels): grey, grey and alpha, RGB or RGBA. Integers are
+    divided by their type's maximum. `range` is metres along the line of sight. A pixel is invalid where it is not
+    finite, fully transparent or outside `mask`. `linearize` decodes sRGB values to linear light.
+    """
+
+    image: Array
+    _: KW_ONLY
+    range: Array | None = None
+    mask: Array | None = None
+    degrees_per_pixel: float | None = None
+    camera: Camera | None = None
+    linearize: bool = False
+    name: str = ""
+    group: str = ""
+    columns: Labels = field(default_factory=dict)
+    _cache: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        hidden = np.ma.getmask(self.image)
+        self.image = np.asarray(self.image)
+        if self.image.ndim == 3 and self.image.shape[2] == 1:
+            self.image = self.image[..., 0]
+        if self.image.dtype.kind not in "biuf":
+            raise self.error(f"the image must hold real numbers, not {self.image.dtype}")
+        if self.image.ndim not in (2, 3) or self.image.shape[2:] > (4,) or not self.image.size:
+            raise self.error(f"the image must be rows × columns, with up to 4 channels last, not {self.image.shape}")
+        check_size(*self.shape)
+        if self.mask is not None:
+            self.mask = np.nan_to_num(self._registered(self.mask, "mask")) != 0
+        if np.any(hidden):
+            self._restrict(~np.atleast_3d(hidden).any(axis=2))
+        if self.image.shape[2:] in ((2,), (4,)):
+            self._restrict(self.image[..., -1] != 0)
+            self.image = self.image[..., :3] if self.image.shape[2] == 4 else self.image[..., 0]
+        if self.range is not None:
+            metres = self._registered(np.ma.filled(self.range, 0), "range map")
+            usable = np.isfinite(metres) & (metres > 0)
+            self.range = np.where(usable if self.mask is None else usable & self.mask, metres, np.float64(np.nan))
+        if self.degrees_per_pixel is None and self.camera is not None:
+            self.degrees_per_pixel = self.camera.degrees_per_pixel
+        if self.degrees_per_pixel is not None and not 0 < self.degrees_per_pixel < math.inf:
+            raise self.error(f"degrees_per_pixel must be positive, not {self.degrees_per_pixel}")
+
+    def __repr__(self) -> str:
+        return f"Scene({self.name!r}, {self.shape[1]}×{self.shape[0]}{'' if self.range is None else ', with range'})"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.image.shape[0], self.image.shape[1]
+
+    @property
+    def full_scale(self) -> float:
+        """The stored value that stands for 1."""
+        return float(np.iinfo(self.image.dtype).max) if self.image.dtype.kind in "iu" else 1.0
+
+    @cached_property
+    def luminance(self) -> Array:
+        """Rec. 601 luma of the stored values, or sRGB luminance if linearized. Float64, NaN where invalid."""
+        return self.mix(REC_709 if self.linearize else REC_601)
+
+    def mix(self, weights: tuple[float, float, float]) -> Array:
+        """A weighted sum of red, green and blue. Float64, NaN where invalid."""
+        mixed = np.empty(self.shape)
+        rows = max(1, 2**16 // self.shape[1])  # Strips keep the temporaries in cache, and memory flat.
+        with np.errstate(invalid="ignore"):
+            for top in range(0, self.shape[0], rows):
+                self._mix_strip(self.image[top : top + rows], weights, mixed[top : top + rows])
+        if self.mask is not None:
+            mixed[~self.mask] = np.nan
+        return mixed
+
+    @cached_property
+    def area(self) -> int:
+        """The number of valid pixels in the image."""
+        if self.mask is None and self.image.dtype.kind != "f":
+            return math.prod(self.shape)
+        return int(np.count_nonzero(self.luminance == self.luminance))
+
+    @cached_property
+    def saturated_fraction(self) -> float:
+        """The share of valid pixels with a channel at full scale. NaN for floats, which have no ceiling."""
+        if self.image.dtype.kind == "f" or not self.area:
+            return math.nan
+        full = self.image == int(self.full_scale)
+        if full.ndim == 3:
+            full = full[..., 0] | full[..., 1] | full[..., 2]
+        return int(np.count_nonzero(full if self.mask is None else full & self.mask)) / self.area
+
+    def require_range(self) -> Array:
+        if self.range is None:
+            raise self.error("it has no range map; use a source that reads depth, or pass Scene(image, range=metres)")
+        return self.range
+
+    def require_degrees_per_pixel(self) -> float:
+        if self.degrees_per_pixel is None:
+            raise self.error("its size in degrees is unknown; state degrees_per_pixel or the camera's calibration")
+        return self.degrees_per_pixel
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Do work that several components need once. Components are hashable, so they can be keys."""
+        if key not in self._cache:
+            self._cache[key] = compute()
+        return self._cache[key]
+
+    def rng(self, seed: int = 0) -> np.random.Generator:
+        """A generator that depends only on the scene's name and `seed`."""
+        digest = hashlib.sha256(self.name.encode(errors="surrogatepass")).digest()
+        return np.random.default_rng([seed, int.from_bytes(digest)])
+
+    def error(self, cause: str) -> SceneError:
+        return SceneError(f"scene {self.name!r}: {cause}" if self.name else cause)
+
+    def _registered(self, values: Array, what: str) -> Array:
+        values = np.asarray(values)
+        if values.squeeze().shape != tuple(side for side in self.shape if side > 1):
+            raise self.error(
+                f"the image has shape {self.shape} but its {what} has {values.shape}; resize or crop one to match"
+            )
+        return values.reshape(self.shape)
+
+    def _restrict(self, keep: Array) -> None:
+        if not keep.all():
+            self.mask = keep if self.mask is None else self.mask & keep
+
+    def _mix_strip(self, stored: Array, weights: tuple[float, float, float], out: Array) -> None:
+        values = np.divide(stored, self.full_scale, dtype=np.float64, out=out if stored.ndim == 2 else None)
+        if self.linearize:
+            values[...] = np.where(values > 0.04045, ((np.abs(values) + 0.055) / 1.055) ** 2.4, values / 12.92)
+        total = round(sum(weights), 12)
+        if stored.ndim == 3:
+            # Taken about green, so that a grey pixel gives the same value whether stored as grey or as RGB.
+            red, green, blue = np.moveaxis(values, 2, 0)
+            np.add(total * green, weights[0] * (red - green) + weights[2] * (blue - green), out=out)
+        elif total != 1:
+            out *= total
+        if stored.dtype.kind == "f":
+            out[np.isinf(out)] = np.nan

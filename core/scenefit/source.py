@@ -1,0 +1,48 @@
+"""Where scenes come from."""
+
+from abc import abstractmethod
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from scenefit.component import Component
+from scenefit.scene import Scene
+from scenefit.tables import Labels
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A scene that has not been loaded yet.
+
+    A stored measurement is tied to the entry: name in `files` every file that `load` reads, and put in `detail`
+    whatever else tells it what to load, such as a page number or a manifest's row.
+    """
+
+    name: str
+    group: str = ""
+    files: tuple[Path, ...] = ()
+    detail: Labels = field(default_factory=dict)
+    columns: Labels = field(default_factory=dict)
+    """The user's own columns, which pass through to the `scenes` table."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    entries: list[Entry]
+    skipped: Counter[str] = field(default_factory=Counter)
+    """How many files were passed over, by extension."""
+
+
+class Source(Component):
+    """Lists scenes cheaply, and loads one.
+
+    A source that reads files has a field `paths: tuple[SpecPath, ...]`, which a run's inputs replace.
+    """
+
+    @abstractmethod
+    def scan(self) -> Listing:
+        """All scenes, under distinct names. Raises `SpecError` if the source as a whole is wrong."""
+
+    @abstractmethod
+    def load(self, entry: Entry) -> Scene:
+        """The scene, with the entry's name, group and columns. Raises `SceneError` if it cannot be read."""

@@ -1,0 +1,1 @@
+"""The methods of two papers, as an ordinary scenefit plugin."""

@@ -1,0 +1,5 @@
+"""The built-in distributions."""
+
+from scenefit import Component
+
+COMPONENTS: list[type[Component]] = []

@@ -1,0 +1,5 @@
+"""The built-in features."""
+
+from scenefit import Component
+
+COMPONENTS: list[type[Component]] = []

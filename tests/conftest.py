@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data sets, which a bare clone lacks."""
+    if not DATA.is_dir():
+        pytest.skip("the real data sets are not beside this checkout")
+    return DATA
