@@ -1,5 +1,7 @@
 """The built-in detectors."""
 
 from scenefit import Component
+from scenefit_builtins.detectors.roberts import Roberts
+from scenefit_builtins.detectors.subsample import Subsample
 
-COMPONENTS: list[type[Component]] = []
+COMPONENTS: list[type[Component]] = [Roberts, Subsample]
