@@ -1,5 +1,8 @@
 """The built-in sources."""
 
 from scenefit import Component
+from scenefit_builtins.sources.images import Images
+from scenefit_builtins.sources.middlebury import Middlebury
+from scenefit_builtins.sources.samples import Samples
 
-COMPONENTS: list[type[Component]] = []
+COMPONENTS: list[type[Component]] = [Images, Middlebury, Samples]
