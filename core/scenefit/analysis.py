@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import Field, model_validator
 
@@ -67,6 +67,9 @@ class Plot:
 
 class Analysis(Component):
     """Measures, combines and draws. Only `measure` is required."""
+
+    column_docs: ClassVar[dict[str, dict[str, str]]] = {}
+    """By table, what each of this analysis's columns holds."""
 
     name: str = Field(
         "",

@@ -1,6 +1,9 @@
 """What every detector, feature, distribution, source and analysis has in common."""
 
 import builtins
+import inspect
+import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,15 +11,18 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from scenefit import registry
+from scenefit.errors import SpecError
 
 
 def _beside_spec(path: Path, info: ValidationInfo) -> Path:
-    folder = (info.context or {}).get("folder", Path.cwd())
-    return Path(folder, path.expanduser())
+    folder = (info.context or {}).get("folder") or Path.cwd()
+    if "\\" in str(path) and not os.path.lexists(Path(folder, path)):  # The spec was written on Windows.
+        path = Path(str(path).replace("\\", "/"))
+    return Path(os.path.normpath(Path(folder, os.path.expanduser(path))))  # noqa: PTH111 (Path's raises on "~x.png")
 
 
 SpecPath = Annotated[Path, AfterValidator(_beside_spec)]
-"""A path that a spec gives relative to its own folder."""
+"""A path that a spec gives relative to its own folder. It is absolute once validated."""
 
 
 class Component(BaseModel):
@@ -43,21 +49,52 @@ class Component(BaseModel):
     def __get_pydantic_core_schema__(
         cls, source: builtins.type[BaseModel], handler: GetCoreSchemaHandler
     ) -> CoreSchema:
-        if Component not in cls.__bases__:
+        if not is_slot(cls):
             return handler(source)
         return core_schema.with_info_plain_validator_function(
             cls._fill_slot,
+            metadata={"slot": cls},
             # Dumped as the interface, a component would lose its own parameters.
-            serialization=core_schema.plain_serializer_function_ser_schema(
-                lambda component, info: component.model_dump(mode=info.mode), info_arg=True
-            ),
+            serialization=core_schema.plain_serializer_function_ser_schema(_dump, info_arg=True),
         )
 
     @classmethod
     def _fill_slot(cls, value: Any, info: ValidationInfo) -> "Component":
         if isinstance(value, cls):
             return value
-        fields = {"type": value} if isinstance(value, str) else value
-        if not isinstance(fields, dict) or not isinstance(fields.get("type"), str):
-            raise ValueError(f'expected a {cls.__name__.lower()}: a name, or an object with a "type"')
-        return registry.find(cls, fields["type"]).model_validate(fields, context=info.context)
+        component = named_class(cls, value)
+        fields = {**value} if isinstance(value, Mapping) else {}
+        return component.model_validate({**fields, "type": registry.tag(component)}, context=info.context)
+
+
+def is_slot(cls: type[Component]) -> bool:
+    """Whether a field of this class stands for any of its subclasses."""
+    return Component in cls.__bases__ or inspect.isabstract(cls)
+
+
+def named_class(slot: type[Component], value: Any) -> type[Component]:
+    """The class that a slot's value names, by its tag or as the class itself."""
+    named = value.get("type") if isinstance(value, Mapping) else value
+    if isinstance(named, str):
+        return registry.find(slot, named)
+    if isinstance(named, type) and issubclass(named, slot) and not is_slot(named):
+        return named
+    names = ", ".join(registry.offered(slot))
+    raise SpecError(f'expected a name, or an object with a name as its "type"; choose from {names}')
+
+
+def walk(value: Any) -> Iterator[Any]:
+    """A value and everything nested in it, through models and containers."""
+    yield value
+    if isinstance(value, BaseModel):
+        value = [getattr(value, name) for name in type(value).model_fields]
+    elif isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple | frozenset):
+        for item in value:
+            yield from walk(item)
+
+
+def _dump(component: Any, info: core_schema.SerializationInfo) -> Any:
+    # In a union, the other members' values come here too.
+    return component.model_dump(mode=info.mode) if isinstance(component, BaseModel) else component

@@ -15,3 +15,11 @@ def scenefit_components() -> list[type[Component]]:
 @hookimpl
 def scenefit_experiments() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(__file__).with_name("experiments").glob("*.json"))}
+
+
+@hookimpl
+def scenefit_demos() -> dict[str, dict[str, str]]:
+    return {
+        "fragmentation": {"type": "samples", "set": "photos"},
+        "range-edges": {"type": "samples", "set": "motorcycle"},
+    }

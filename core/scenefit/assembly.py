@@ -1,0 +1,106 @@
+"""Puts the result tables together from a store, a piece at a time."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from types import EllipsisType
+
+from scenefit.columns import STANDARD
+from scenefit.packing import unpack
+from scenefit.store import COLLECTION, Store
+from scenefit.tables import Labels, Table, from_rows
+
+USER = ""
+"""Stands for the analysis, for the columns that users brought."""
+SCENES_A_PIECE = 1000
+
+
+class Tables:
+    """The tables of a finished store. They need no plugin, and memory stays flat."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.analyses: list[str] = [analysis["name"] for analysis in store.get("spec")["analyses"]]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*STANDARD, *self._store.table_names()]))
+
+    @cached_property
+    def scene_columns(self) -> dict[str, dict[str, str]]:
+        """For the user and each analysis, the name in `scenes` of each of their columns.
+
+        A name that two analyses give gets each one's name in front. One of the user's that is taken gets `user`.
+        """
+        own: dict[str, dict[str, object]] = {owner: {} for owner in (*self.analyses, USER)}
+        for _, _, cells in self._store.scenes():
+            for owner, columns in {**cells["analyses"], USER: cells["user"]}.items():
+                own[owner] |= columns
+        for analysis in self.analyses:
+            own[analysis] |= dict.fromkeys(self._store.columns("scenes", analysis))
+        givers = Counter(column for analysis in self.analyses for column in own[analysis])
+        taken = set(STANDARD["scenes"])
+        names: dict[str, dict[str, str]] = {owner: {} for owner in own}
+        for owner, columns in own.items():
+            for column in columns:
+                name, shared = column, givers[column] > (owner != USER)
+                while shared or name in taken:
+                    name, shared = f"{owner or 'user'}_{name}", False
+                taken.add(name)
+                names[owner][column] = name
+        return names
+
+    def columns(self, table: str, analysis: str | None = None) -> list[str]:
+        if table == "scenes":
+            return [*STANDARD[table], *(name for names in self._shown(analysis).values() for name in names.values())]
+        given = [column for name in self._chosen(analysis) for column in self._store.columns(table, name)]
+        return list(dict.fromkeys(["scene", "analysis", *(given or list(STANDARD.get(table, {})))]))
+
+    def pieces(self, table: str, analysis: str | None = None, scene: str | EllipsisType = ...) -> Iterator[Table]:
+        """Runs of rows, by analysis and then by scene with the collection first. A piece may lack some columns."""
+        if table == "scenes":
+            rows = (row for row in self._scene_rows(analysis) if scene in (..., row["scene"]))
+            while piece := from_rows(islice(rows, SCENES_A_PIECE)):
+                yield piece
+            return
+        only = {} if scene is ... else {"scene": scene}
+        for name in self._chosen(analysis):
+            added = {} if scene == COLLECTION else self._added(table, name)
+            start = self._store.length(table, name, before=only["scene"]) if added and only else 0
+            for part in self._store.parts(kind="rows", name=table, analysis=name, **only):
+                piece = {"scene": [part.scene or None] * part.length, "analysis": [name] * part.length}
+                piece |= unpack(part.data)
+                if part.scene != COLLECTION:
+                    piece |= {column: cells[start : start + part.length] for column, cells in added.items()}
+                    start += part.length
+                yield piece
+
+    def _scene_rows(self, analysis: str | None) -> Iterator[Labels]:
+        shown = self._shown(analysis)
+        added = {owner: self._added("scenes", owner) for owner in shown}
+        index = 0
+        for scene, ok, cells in self._store.scenes():
+            row = {"scene": scene, "status": "ok" if ok else "failed", **cells["core"]}
+            for owner, names in shown.items():
+                own = cells["user"] if owner == USER else cells["analyses"].get(owner, {})
+                if ok:
+                    own |= {column: values[index] for column, values in added[owner].items()}
+                row |= {names[column]: cell for column, cell in own.items()}
+            index += ok
+            yield row
+
+    def _shown(self, analysis: str | None) -> dict[str, dict[str, str]]:
+        """The columns of `scenes`: all of them, or the user's and one analysis's under its own names."""
+        names = self.scene_columns
+        if analysis is None:
+            return {owner: names[owner] for owner in (USER, *self.analyses)}
+        own = {column: name if column in STANDARD["scenes"] else column for column, name in names[analysis].items()}
+        return {USER: names[USER], analysis: own}
+
+    def _chosen(self, analysis: str | None) -> list[str]:
+        return self.analyses if analysis is None else [analysis]
+
+    def _added(self, table: str, analysis: str) -> Table:
+        parts = list(self._store.parts(kind="added", name=table, analysis=analysis))
+        return unpack(parts[0].data) if parts else {}

@@ -1,0 +1,171 @@
+"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from scenefit.errors import ScenefitError, SpecError
+
+app = typer.Typer(
+    help="Fit distributions to the statistics of photographs and depth scans.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ExperimentName = Annotated[str, typer.Argument(help="A JSON spec, or a bundled name from `scenefit list`.")]
+Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="Worker processes. [default: one a core]")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Start afresh, replacing the results in the folder.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="PLACE=VALUE", help="Change the spec, as in analyses.0.feature.sigma=6. Repeatable."),
+]
+
+
+def main() -> None:
+    """Exit status: 0 when all went well, 1 when a scene or the run failed, 2 for a wrong call or spec."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app()
+    except ScenefitError as error:
+        typer.echo("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]), err=True)
+        sys.exit(2 if isinstance(error, SpecError) else 1)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"scenefit {version('scenefit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def run(
+    experiment: ExperimentName,
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="The result folder.")],
+    inputs: Annotated[
+        list[str] | None, typer.Argument(help="Files, folders or globs. They replace the spec's.")
+    ] = None,
+    source: Annotated[str | None, typer.Option(metavar="NAME", help="Read the inputs with this source.")] = None,
+    settings: Settings = None,
+    jobs: Jobs = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run an experiment. The same command again resumes it."""
+    from scenefit import terminal
+
+    with terminal.stopping_politely():
+        from scenefit.inputs import sort_out
+        from scenefit.spec import resolve
+
+        resolved = resolve(experiment, sort_out(inputs or None)[0], source, _overrides(settings))
+        terminal.note_broken_plugins()
+        went_well = terminal.run(resolved, out, jobs, scheduler, overwrite)
+    raise typer.Exit(0 if went_well else 1)
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Gets a folder a study.")] = Path(
+        "demo-results"
+    ),
+    jobs: Jobs = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run the bundled studies on sample pictures, with no download."""
+    from scenefit import registry, terminal
+
+    went_well = True
+    with terminal.stopping_politely():
+        from scenefit.spec import resolve
+
+        terminal.note_broken_plugins()
+        if not (demos := registry.installed().demos):
+            raise ScenefitError("no installed plugin offers a demo")
+        for name, source in demos.items():
+            typer.secho(f"\n{name}", bold=True)
+            went_well &= terminal.run(resolve(name, source=source), out / name, jobs, None, overwrite)
+    raise typer.Exit(0 if went_well else 1)
+
+
+@app.command()
+def validate(spec: ExperimentName, settings: Settings = None) -> None:
+    """Check a spec, without reading any image."""
+    from scenefit.spec import resolve
+
+    names = ", ".join(analysis.name for analysis in resolve(spec, overrides=_overrides(settings)).analyses)
+    typer.echo(f"{spec} is valid. Its analyses: {names}")
+
+
+@app.command()
+def show(
+    experiment: ExperimentName,
+    resolved: Annotated[bool, typer.Option("--resolved", help="Fill in every default.")] = False,
+) -> None:
+    """Print a spec, to copy and change."""
+    from scenefit.spec import locate, resolve
+
+    if resolved or locate(experiment)[1]:
+        typer.echo(json.dumps(resolve(experiment).model_dump(mode="json"), indent=2))
+    else:
+        typer.echo(locate(experiment)[0].read_bytes().rstrip())
+
+
+@app.command("list")
+def list_() -> None:
+    """List the bundled experiments, the components and the plugins."""
+    from scenefit import terminal
+
+    terminal.list_installed()
+
+
+@app.command()
+def schema() -> None:
+    """Print the spec's JSON Schema, for the installed plugins."""
+    from scenefit import terminal
+    from scenefit.schema import json_schema
+
+    terminal.note_broken_plugins()
+    typer.echo(json.dumps(json_schema(), indent=2))
+
+
+@app.command()
+def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]) -> None:
+    """Draw a result folder's report again, without the images."""
+    from scenefit.folder import REPORT, claim
+    from scenefit.results import load
+    from scenefit.runner import draw
+
+    results = load(folder)
+    with claim(folder) as claimed:
+        draw(claimed, results)
+    typer.echo(f"Report: {folder / REPORT}")
+
+
+def _overrides(settings: list[str] | None) -> dict[str, Any]:
+    """A value is JSON, or else plain text."""
+    overrides = {}
+    for setting in settings or ():
+        place, equals, text = (part.strip() for part in setting.partition("="))
+        if not (place and equals):
+            raise SpecError(f"--set takes PLACE=VALUE, as in analyses.0.feature.sigma=6, not {setting!r}")
+        try:
+            overrides[place] = json.loads(text)
+        except ValueError:
+            overrides[place] = text
+    return overrides

@@ -1,0 +1,74 @@
+"""Workers on a Dask cluster. They must have the same plugins, and see the input files at the same paths."""
+
+import functools
+import time
+from collections.abc import Iterable
+from concurrent.futures import Future
+from typing import Any
+
+from scenefit import fingerprint
+from scenefit.errors import ScenefitError, SpecError
+from scenefit.spec import Experiment
+from scenefit.workers import Pool
+
+CONNECT_SECONDS = 10
+PATIENCE_SECONDS = 600
+"""How long a run waits while the cluster has no workers. A batch system can take minutes to start some."""
+
+
+def connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SpecError("running on a cluster needs Dask; install scenefit[dask]") from None
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SpecError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+class Cluster(Pool):
+    def __init__(self, experiment: Experiment, client: Any) -> None:
+        super().__init__(experiment)
+        self._client, self._executor = client, client.get_executor(pure=False)
+        self._threads, self._counted, self._manned = 0, -PATIENCE_SECONDS * 1.0, time.monotonic()
+
+    @property
+    def size(self) -> int:
+        if time.monotonic() - self._counted > 2:  # Workers come and go.
+            self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+        return max(self._threads, 1)
+
+    @functools.cached_property
+    def _code(self) -> tuple[tuple[str, str], ...]:
+        return tuple(sorted(fingerprint.of_packages(fingerprint.defining(self.experiment)).items()))
+
+    def submit(self, *call: Any) -> Future[Any]:
+        return self._executor.submit(_with_same_code, self._code, *call)
+
+    def is_death(self, error: BaseException) -> bool:
+        from distributed import KilledWorker
+
+        return isinstance(error, KilledWorker)
+
+    def abandon(self, futures: Iterable[Future[Any]]) -> None:
+        self._executor.shutdown(wait=False)
+
+    def check(self) -> None:
+        if self.size and self._threads:
+            self._manned = time.monotonic()
+        elif time.monotonic() - self._manned > PATIENCE_SECONDS:
+            raise ScenefitError("the Dask cluster has no workers; start some, and run the same command to resume")
+
+
+@functools.cache
+def _first_seen(package: str) -> str:
+    """A worker keeps the code that it imported, even after the files change."""
+    return fingerprint.of_packages([package])[package]
+
+
+def _with_same_code(code: tuple[tuple[str, str], ...], function: Any, *arguments: Any) -> Any:
+    for package, digest in code:
+        if _first_seen(package) != digest:
+            raise SpecError(f"a Dask worker lacks {package} or has another version; install the same, and restart it")
+    return function(*arguments)

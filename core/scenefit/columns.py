@@ -1,0 +1,48 @@
+"""The columns that the standard result tables have, whichever analyses fill them."""
+
+_ORIGIN = {
+    "scene": "The scene's name. Empty in rows about the whole collection.",
+    "analysis": "The name of the analysis that gave the row.",
+}
+
+STANDARD = {
+    "scenes": {
+        "scene": "The scene's name: for a file, its path below the inputs' common parent.",
+        "group": "Its folder, or its group in a manifest.",
+        "status": "`ok` or `failed`.",
+        "message": "Why it failed.",
+        "width": "In pixels, as measured.",
+        "height": "In pixels, as measured.",
+        "degrees_per_pixel": "The visual angle of a pixel, where it is known.",
+        "saturated_fraction": "The share of valid pixels with a channel at full scale. Empty for float images.",
+    },
+    "fits": {
+        **_ORIGIN,
+        "distribution": "The distribution's type.",
+        "estimator": "`ml` or `moments`.",
+        "status": "`ok`, or why there are no estimates.",
+        "n": "The number of values fitted.",
+        "flat_fraction": "The share of values set aside as flat.",
+        "a2": "The Anderson-Darling statistic.",
+        "misfit": "The Anderson-Darling statistic per value.",
+        "p_value": "Of the hypothesis that the model holds exactly. Empty where none can be trusted.",
+        "accepted": "Whether the misfit is within the critical value at the reference sample size.",
+    },
+    "curves": {
+        **_ORIGIN,
+        "bin": "The bin's number along the curve.",
+        "n": "The number of pixels in the bin.",
+        "x": "The mean of the binned quantity.",
+        "y": "The mean of the other quantity.",
+        "y_low": "The lower end of the interval for `y`.",
+        "y_high": "The upper end of the interval for `y`.",
+    },
+    "summary": {
+        **_ORIGIN,
+        "group": "The group of scenes. Empty for all of them.",
+        "statistic": "What is estimated.",
+        "estimate": "Its value.",
+        "low": "The lower end of its interval.",
+        "high": "The upper end of its interval.",
+    },
+}

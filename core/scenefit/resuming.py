@@ -1,0 +1,74 @@
+"""Decides what a result folder may keep, and so what is left to measure."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from scenefit import fingerprint
+from scenefit.errors import SpecError
+from scenefit.folder import CURE, Folder
+from scenefit.inputs import UNNAMED
+from scenefit.source import Entry
+from scenefit.spec import Experiment
+from scenefit.store import Stamp
+from scenefit.tasks import Item
+
+
+def stamps(experiment: Experiment, items: Mapping[str, Item]) -> dict[str, Stamp]:
+    """Tie each scene to its files, and to the spec, the files that the spec names and the code."""
+    settings = [value for name, value in experiment.source or () if name != "paths"]
+    shared = fingerprint.digest(
+        fingerprint.of_spec(experiment.model_dump(mode="json")),
+        fingerprint.of_named_files([settings, experiment.analyses]),
+        fingerprint.of_code(experiment),
+    )
+    return {
+        name: Stamp(fingerprint.digest(shared, fingerprint.of_scene(item)), _origin(item))
+        for name, item in items.items()
+    }
+
+
+def reconcile(folder: Folder, spec: Mapping[str, Any], current: Mapping[str, Stamp]) -> set[str]:
+    """Drop the scenes that are stale or gone, and return those that stand. Refuses a folder with other results."""
+    stored = folder.store.get("spec")
+    kept, dropped, origins = set(), [], set()
+    for name, stamp, ok in folder.store.stamps():
+        if ok:
+            origins.add(stamp.origin)
+        if current.get(name) != stamp:
+            dropped.append(name)
+        elif ok:
+            kept.add(name)
+    if origins:
+        if changes := list(differences(fingerprint.method(stored), fingerprint.method(spec))):
+            raise SpecError(f"{folder.path} holds the results of another spec ({'; '.join(changes[:3])}); {CURE}")
+        same_inputs = spec["source"] is not None and stored["source"] == spec["source"]
+        if not same_inputs and origins.isdisjoint(stamp.origin for stamp in current.values()):
+            raise SpecError(f"{folder.path} holds the results of other inputs; {CURE}")
+    folder.store.remove(dropped)
+    return kept
+
+
+def differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
+    """Where two specs differ, in words."""
+    if isinstance(old, dict) and isinstance(new, dict) and old.get("type") == new.get("type"):
+        for key in old | new:
+            yield from differences(old.get(key), new.get(key), f"{place}.{key}")
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from differences(*pair, f"{place}.{index}")
+    elif old != new:
+        yield f"{place[1:]} was {_brief(old)} and is now {_brief(new)}"
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_brief, value))}]"
+    return str(value.get("name", value.get("type", value)) if isinstance(value, dict) else value)
+
+
+def _origin(item: Item) -> str:
+    if isinstance(item, Entry):
+        return fingerprint.digest(os.fspath(item.files[0]) if item.files else item.name)
+    # A name that was made up from a position says nothing about which picture it is.
+    return fingerprint.of_scene(item) if item.name.startswith(UNNAMED) else fingerprint.digest(item.name)

@@ -1,0 +1,80 @@
+"""Turns pydantic's errors into lines that give the place in the spec and the nearest valid spelling."""
+
+import re
+import reprlib
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from scenefit.component import Component, is_slot, named_class
+from scenefit.errors import suggestion
+
+JSON_WORDS = {"tuple_type": "expected a list", "dict_type": "expected an object", "model_type": "expected an object"}
+
+
+def place(steps: Sequence[str | int]) -> str:
+    """A place as `--set` takes it."""
+    return ".".join(map(str, steps)) or "top level"
+
+
+def explain(error: ValidationError, model: type[BaseModel], document: Any) -> list[str]:
+    """One line for each wrong place. The members of a union fail at the same place, and share a line."""
+    by_place: dict[str, dict[str, None]] = {}
+    items = error.errors()
+    for item in items:
+        # Pydantic drops a list's invalid items, and then finds it too short.
+        if item["type"] == "too_short" and any(other["loc"][:-1][: len(item["loc"])] == item["loc"] for other in items):
+            continue
+        steps, keys = _follow(item, model, document)
+        by_place.setdefault(place(steps), {})[_message(item, keys)] = None
+    return [f"{where}: {'; or '.join(messages)}" for where, messages in by_place.items()]
+
+
+def _message(item: ErrorDetails, keys: list[str]) -> str:
+    given = item["input"]
+    match item["type"]:
+        case "extra_forbidden":
+            return f"unknown key; {suggestion(str(item['loc'][-1]), keys)}"
+        case "missing":
+            return "this is required"
+        case "value_error" | "assertion_error":
+            return str(item["ctx"]["error"])
+        case "literal_error" if isinstance(given, str) and (valid := re.findall("'(.*?)'", item["ctx"]["expected"])):
+            return f"unknown value {given!r}; {suggestion(given, valid)}"
+    message = JSON_WORDS.get(item["type"], item["msg"].removeprefix("Input "))
+    return f"{message[0].lower()}{message[1:]}, not {reprlib.repr(given)}"
+
+
+def _follow(item: ErrorDetails, root: type[BaseModel], node: Any) -> tuple[list[str | int], list[str]]:
+    """The steps of an error's location that are in the document, and the keys that are valid beside the last."""
+    steps: list[str | int] = []
+    keys: list[str] = []
+    annotation: Any = root
+    for position, step in enumerate(item["loc"], 1):
+        if isinstance(node, list | tuple) and isinstance(step, int) and step < len(node):
+            node = node[step]
+        elif isinstance(node, Mapping) and step in node:
+            if model := _model(annotation, node):
+                keys = list(model.model_fields)
+                annotation = model.model_fields[str(step)].annotation if step in keys else None
+            node = node[step]
+        elif not (item["type"] == "missing" and position == len(item["loc"])):
+            continue  # Pydantic's name for a member of a union.
+        steps.append(step)
+    return steps, keys
+
+
+def _model(annotation: Any, node: Mapping[str, Any]) -> type[BaseModel] | None:
+    """The model that validates `node`, in a field so annotated."""
+    if inner := get_args(annotation):
+        return next(filter(None, (_model(member, node) for member in inner)), None)
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return None
+    try:
+        return (
+            named_class(annotation, node) if issubclass(annotation, Component) and is_slot(annotation) else annotation
+        )
+    except ValueError:
+        return None
