@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scenefit.component import Component
-from scenefit.histogram import Histogram
+from scenefit.stats.histogram import Histogram
 from scenefit.scene import Scene
 from scenefit.tables import Array, Labels
 

@@ -1,0 +1,135 @@
+"""`scenefit.fit`: one distribution, fitted to one array."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import TypeAdapter, ValidationError
+from scipy import special
+
+from scenefit.errors import SpecError
+from scenefit.scene import MAX_PIXELS
+from scenefit.stats.distribution import Distribution
+from scenefit.stats.fitting import Fitter, Rule
+from scenefit.stats.histogram import Histogram
+from scenefit.stats.independent import serially_correlated
+from scenefit.stats.sample import Sample
+from scenefit.tables import Array, Table
+
+JACKKNIFE_GROUPS = 64
+FLATTENED = "neighbouring values are correlated, so no p-value or standard errors; if this is a flattened map, pass the map"
+_SLOT = TypeAdapter(Distribution)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fitted distribution. A failed fit has no parameters; None stands where no honest value exists."""
+
+    distribution: Distribution
+    status: str
+    n: int
+    flat_fraction: float | None
+    params: dict[str, float]
+    stderr: dict[str, float | None]
+    a2: float | None
+    misfit: float | None
+    p_value: float | None
+    accepted: bool | None
+    units: float | None
+    """The effective number of independent draws or tiles behind the p-value and the standard errors."""
+    note: str
+
+    @classmethod
+    def from_table(cls, distribution: Distribution, table: Table) -> "Fit":
+        row: dict[str, Any] = {name: np.asarray(column).item(0) for name, column in table.items()}
+        row = {name: None if cell != cell else cell for name, cell in row.items()}
+        names = [name for name in row if f"{name}_se" in row and row["status"] == "ok"]
+        rest = {name: row[name] for name in cls.__annotations__ if name in row} | {"distribution": distribution}
+        return cls(params={name: row[name] for name in names}, stderr={name: row[f"{name}_se"] for name in names}, **rest)
+
+    def interval(self, name: str, level: float = 0.95) -> tuple[float, float] | None:
+        """A parameter's confidence interval, by Student's t on the number of units."""
+        error = self.stderr.get(name)
+        if error is None or self.units is None:
+            return None
+        half = float(special.stdtrit(self.units - 1, (1 + level) / 2)) * error
+        return self.params[name] - half, self.params[name] + half
+
+    def __str__(self) -> str:
+        lines = [f"{self.distribution.type} by {self.distribution.estimator}, n = {self.n:,}: {self.status}"]
+        for name, value in self.params.items():
+            lines.append(f"  {name} = {value:.5g}" + (f" ± {error:.2g}" if (error := self.stderr[name]) else ""))
+        if self.misfit is not None:
+            p_value = "none" if self.p_value is None else f"{self.p_value:.3g}"
+            verdict = {True: "accepted", False: "not accepted", None: "undecided"}[self.accepted]
+            lines.append(f"  misfit = {self.misfit:.3g}, p = {p_value}: {verdict}")
+        return "\n".join([*lines, f"  {self.note}"] if self.note else lines)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def fit(
+    values: ArrayLike,
+    distribution: Distribution | str | dict[str, Any],
+    mask: ArrayLike | None = None,
+    step: float | None = None,
+    *,
+    alpha: float = 0.05,
+    reference_n: float | None = None,
+) -> Fit:
+    """Fit a distribution to independent draws (1-D) or to a map (2-D), and test it.
+
+    Values that are not finite, or outside `mask`, are left out. `step` says that the values were rounded to it; it is
+    1 for integers. Without one, maximum likelihood sets exact zeros aside.
+    """
+    try:
+        model = _SLOT.validate_python(distribution)
+    except ValidationError as error:
+        causes = (": ".join([*map(str, each["loc"]), each["msg"].removeprefix("Value error, ")]) for each in error.errors())
+        raise SpecError("; ".join(causes)) from None
+    array, keep = _checked(values, mask)
+    if step is None and array.dtype.kind != "f":
+        step = 1
+    if not (0 < alpha < 1 and all(size is None or 0 < size < math.inf for size in (step, reference_n))):
+        raise SpecError("alpha must lie between 0 and 1, and step and reference_n must be positive")
+    return Fit.from_table(model, _fitter(array, keep, step, model).fit(model, Rule(alpha, reference_n)))
+
+
+def _checked(values: ArrayLike, mask: ArrayLike | None) -> tuple[Array, Array]:
+    """The values in one or two dimensions, and which of them count."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf" or array.squeeze().ndim > 2:
+        raise SpecError(f"values must be real numbers in one or two dimensions, not {array.dtype} of shape {array.shape}")
+    if array.size > MAX_PIXELS:
+        raise SpecError(f"{array.size:,} values are past the limit of {MAX_PIXELS:,}")
+    keep = np.isfinite(array)
+    if isinstance(values, np.ma.MaskedArray):
+        keep &= ~np.ma.getmaskarray(values)
+    if mask is not None:
+        if np.shape(mask) != array.shape:
+            raise SpecError(f"the values have shape {array.shape} but the mask has {np.shape(mask)}")
+        keep &= np.nan_to_num(mask) != 0
+    shape = array.squeeze().shape if array.size > 1 else (-1,)
+    return array.reshape(shape), keep.reshape(shape)
+
+
+def _fitter(array: Array, keep: Array, step: float | None, distribution: Distribution) -> Fitter:
+    draws = (array.ravel() if keep.all() else array[keep]).astype(float, copy=False)
+    nonzero = draws if draws.all() else draws[draws != 0]
+    histogram = None
+    if array.ndim == 2:
+        histogram = Histogram.of(array, keep, step=step)
+    elif step or distribution.estimator != "ml" or not nonzero.size:
+        groups = np.random.default_rng(0).integers(JACKKNIFE_GROUPS, size=draws.size, dtype=np.uint8)
+        histogram = Histogram.of_points(draws, groups, JACKKNIFE_GROUPS, step=step)
+    if histogram and (step or not nonzero.size):
+        fitter = Fitter.of(histogram)
+    else:
+        fitter = Fitter(Sample.of(nonzero), np.array([float(draws.size - nonzero.size)]), histogram)
+    if array.ndim == 2:
+        return fitter
+    correlated = serially_correlated(draws if step else nonzero, fitter.sample)
+    return replace(fitter, independent=True, doubt=FLATTENED if correlated else "")

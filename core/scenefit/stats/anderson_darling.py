@@ -1,0 +1,49 @@
+"""The Anderson-Darling statistic, and how it depends on the parameters."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scenefit.stats.likelihood import Model
+from scenefit.stats.parameters import Params, as_columns
+from scenefit.stats.sample import Sample, take
+from scenefit.tables import Array
+
+if TYPE_CHECKING:
+    from scenefit.stats.distribution import Distribution
+
+CELLS = 128
+NUDGE = 1e-5
+
+
+def misfit(distribution: "Distribution", sample: Sample, params: Params) -> Array:
+    """A²/n for each row: the squared gap between the two cdfs, integrated over the model's log odds."""
+    p, n = as_columns(params), sample.n[:, None]
+    if sample.condensed.edges is None:
+        # A value on the very end of the support counts as half a draw inside it.
+        below, above = (np.where(np.isneginf(t), -np.log(2 * n), t) for t in distribution.log_tails(sample.values, p))
+        rank = (sample.cumulative[:, :-1] + sample.cumulative[:, 1:]) / n
+        return -1 - sample.mean(rank * below + (2 - rank) * above)
+    if sample.edges is None:
+        sample = sample.condensed
+        cuts = np.broadcast_to(np.arange(sample.cumulative.shape[1]), sample.cumulative.shape)
+    else:
+        cuts = sample.cuts(CELLS)
+    below, above = distribution.log_tails(sample.bounds(cuts), p)
+    gap = take(sample.cumulative, cuts) / n - np.exp(below)
+    # From the end of the support the odds rise without bound. 1.5 is what a gap linear in the cdf makes of that.
+    widths = np.nan_to_num(np.diff(below - above), nan=0, posinf=1.5)
+    inside = np.vecdot(gap[:, :-1] ** 2 + gap[:, :-1] * gap[:, 1:] + gap[:, 1:] ** 2, widths) / 3
+    return inside - above[:, 0] - np.exp(below[:, 0]) - below[:, -1] - np.exp(above[:, -1])
+
+
+def linearised(model: Model, edges: Array) -> tuple[Array, Array]:
+    """The cdf at each row's `edges`, and its slopes in the parameters: (rows, edges, parameters)."""
+    cdfs = model.distribution.cdf(edges, as_columns(model.nudged(NUDGE)))
+    return cdfs[0], (cdfs[1:] - cdfs[0]).transpose(1, 2, 0) / NUDGE
+
+
+def edge_weights(cdf: Array, least: float) -> Array:
+    """What each edge's squared gap counts for in A²/n, with the variance of the cdf taken as at least `least`."""
+    mass = np.maximum(np.diff(cdf, prepend=0, append=1), 0)
+    return (mass[..., :-1] + mass[..., 1:]) / 2 / np.maximum(cdf * (1 - cdf), least)

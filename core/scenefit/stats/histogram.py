@@ -1,0 +1,150 @@
+"""Histograms that also count by unit (tile or scene), so that the spread between units can be seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from scenefit.jit import kernel
+from scenefit.stats.grid import Grid
+from scenefit.stats.sample import Sample
+from scenefit.stats.tiling import Tiling
+from scenefit.tables import Array, Labels
+
+OFF_THE_EDGES = 1 / 3
+"""Added to whole numbers before binning, since no bin's edge lies at a third."""
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """Counts by nearly independent unit. A regular subsample of the pixels will do."""
+
+    counts: Array
+    """Float32, of shape (rows, bins / Grid.MERGED, units)."""
+    zeros: Array
+    """Of shape (rows, units)."""
+    touching: Array | None = None
+    """Which tiles share a side. None for units with no neighbours, such as scenes."""
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """A stack of histograms with the same `edges`, one a row. Exact zeros are counted apart from the bins."""
+
+    edges: Array
+    counts: Array
+    values: Array
+    """What stands for each bin of each row: the mean of its values, or its midpoint."""
+    zeros: Array
+    units: Units
+    labels: Sequence[Labels]
+    symmetric: Array | None = None
+    """Rows that are symmetric about zero by construction."""
+    rounded: bool = False
+
+    @classmethod
+    def of(
+        cls, values: Array, where: Array | None = None, *, labels: Labels | None = None, step: float | None = None
+    ) -> "Histogram":
+        """One map's finite values at `where`, by tile. With a `step`, each stands for an interval of that width."""
+        where = np.isfinite(values) if where is None else where & np.isfinite(values)
+        tiling = Tiling.of(where, values, ignore_zeros=step is None)
+        touching = tiling.touching
+        histogram = cls.of_points(values[where], tiling.tiles_at(where), len(touching), step=step)
+        return replace(histogram, units=replace(histogram.units, touching=touching), labels=[labels or {}])
+
+    @classmethod
+    def of_points(
+        cls, values: Array, unit: Array, units: int, weights: Array | None = None, step: float | None = None
+    ) -> "Histogram":
+        """One histogram of finite `values`, each of which belongs to a `unit` below `units`."""
+        values = values.astype(float, copy=False)
+        quartiles = _quartiles(values, weights)
+        if step is None:
+            return cls._binned(values, unit, units, weights, quartiles[1] * Grid.needs_origin(quartiles))
+        # Bin the number of steps from the median, then move each edge to the half step that it implies.
+        centre = quartiles[1]
+        whole = cls._binned(np.rint((values - centre) / step) + OFF_THE_EDGES, unit, units, weights, 0.0)
+        edges = centre + step * (np.ceil(whole.edges - OFF_THE_EDGES) - 0.5)
+        means = np.clip(centre + step * (whole.values - OFF_THE_EDGES), edges[:-1], edges[1:])
+        return replace(whole, edges=edges, values=means, rounded=True)
+
+    @classmethod
+    def _binned(cls, values: Array, unit: Array, units: int, weights: Array | None, origin: float) -> "Histogram":
+        grid = Grid.covering(*_reach(values, origin), origin)
+        edges = grid.edges
+        counts, sums = np.zeros((2, edges.size - 1))
+        by_unit = np.zeros((counts.size // Grid.MERGED + 1, units))
+        first_key = (grid.low + 1023) << Grid.BITS
+        unit, weights = unit.astype(np.uint8, copy=False), np.empty(0) if weights is None else weights
+        _count(values, unit, weights, origin, first_key, counts, sums, by_unit)
+        means = np.divide(sums, counts, out=(edges[:-1] + edges[1:]) / 2, where=counts > 0)
+        zeros = by_unit[None, -1]
+        split = Units(by_unit[None, :-1].astype(np.float32), zeros)
+        return cls(edges, counts[None], means[None], zeros.sum(axis=1), split, [{}]).trimmed()
+
+    def trimmed(self) -> "Histogram":
+        """Without the bins at either end that are empty in every row."""
+        used = np.flatnonzero(self.counts.any(axis=0)) // Grid.MERGED
+        start, stop = (used[0], used[-1] + 1) if used.size else (0, 1)
+        bins = slice(start * Grid.MERGED, stop * Grid.MERGED)
+        return replace(
+            self,
+            edges=self.edges[bins.start : bins.stop + 1],
+            counts=np.ascontiguousarray(self.counts[:, bins]),
+            values=np.ascontiguousarray(self.values[:, bins]),
+            units=replace(self.units, counts=self.units.counts[:, start:stop]),
+        )
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The bins, without the exact zeros."""
+        edges = np.broadcast_to(self.edges, (len(self.counts), self.edges.size))
+        return Sample(self.values, self.counts, edges, self.symmetric, rounded=self.rounded)
+
+    def points(self, row: int) -> Array:
+        """A row in the form that merges: its occupied values above their weights, with the exact zeros last."""
+        used = self.counts[row] > 0
+        return np.array([np.append(self.values[row, used], 0), np.append(self.counts[row, used], self.zeros[row])])
+
+
+def _quartiles(values: Array, weights: Array | None) -> Array:
+    """Rough quartiles of the values other than zero. Each is one of the values."""
+    if weights is None:
+        values = values[:: values.size // 2000 + 1]
+        weights = np.ones(values.size)
+    order = np.argsort(values)
+    total = np.cumsum((weights * (values != 0))[order])
+    return values[order[total.searchsorted(total[-1] * np.array([0.25, 0.5, 0.75]))]] if total.size else np.zeros(3)
+
+
+@kernel
+def _reach(values: Array, origin: float) -> tuple[float, float]:
+    """The least distance from `origin` other than none, and the greatest."""
+    nearest, farthest = np.inf, 0.0
+    for value in values:
+        distance = abs(value - origin)
+        farthest = max(farthest, distance)
+        nearest = min(nearest, distance if distance else np.inf)
+    return min(nearest, farthest), farthest
+
+
+_SHIFT, _MERGED = 52 - Grid.BITS, Grid.MERGED
+
+
+@kernel
+def _count(
+    values: Array, unit: Array, weights: Array, origin: float, first_key: int, counts: Array, sums: Array, by_unit: Array
+) -> None:
+    side = counts.size // 2
+    for i, value in enumerate(values):
+        weight = weights[i] if weights.size else 1.0
+        if value == 0:
+            by_unit[-1, unit[i]] += weight
+            continue
+        out = max((np.float64(abs(value - origin)).view(np.int64) >> _SHIFT) - first_key, 0)
+        at = side + (out ^ -(value < origin))
+        counts[at] += weight
+        sums[at] += weight * value
+        by_unit[at // _MERGED, unit[i]] += weight

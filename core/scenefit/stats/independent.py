@@ -1,0 +1,49 @@
+"""Tests and standard errors for independent draws."""
+
+import numpy as np
+
+from scenefit.stats import anderson_darling, likelihood, null
+from scenefit.stats.evidence import in_reported_units
+from scenefit.stats.likelihood import Model
+from scenefit.stats.parameters import Params, chosen
+from scenefit.stats.sample import Sample
+from scenefit.tables import Array
+
+
+def p_value(family: Model, sample: Sample, misfit: Array) -> Array:
+    """For a sample of one row, whose maximum likelihood fit is `family` with the given `misfit`."""
+    n = sample.n[0]
+    if not sample.rounded:
+        return np.array([family.distribution.null(chosen(family.params, np.array(0)), int(n)).p_value(n * misfit[0])])
+    # Rounded values can be compared with the model only at the edges of their intervals.
+    cuts = np.unique(sample.cuts(anderson_darling.CELLS))[None]
+    cdf, slopes = anderson_darling.linearised(family, sample.bounds(cuts))
+    if cuts.size - 2 <= slopes.shape[2]:
+        return np.array([np.nan])
+    gap = sample.cumulative[0, cuts[0]] / n - cdf[0]
+    a2 = n * gap**2 @ anderson_darling.edge_weights(cdf[0], 1e-12)
+    return np.array([null.asymptotic(cdf[0], slopes[0]).p_value(a2)])
+
+
+def stderr(model: Model, sample: Sample) -> Params:
+    """The standard errors of a maximum likelihood fit."""
+    sample = sample.condensed
+    pulls = in_reported_units(model, likelihood.influence(model, sample))
+    return {name: np.sqrt(sample.mean((pull - sample.mean(pull)[:, None]) ** 2) / sample.n) for name, pull in pulls.items()}
+
+
+def serially_correlated(draws: Array, sample: Sample) -> bool:
+    """Whether neighbours among `draws` clearly resemble each other, in their side of the median or in their size.
+
+    Sorted draws have lost their order, and are taken at their word.
+    """
+    rising = draws[1:] > draws[:-1]
+    if not rising.any() or not (draws[1:] < draws[:-1]).any():
+        return False
+    low, middle, high = sample.quartiles[:, 0]
+    for flags in (draws > middle, (draws > low) & (draws < high)):
+        share = np.count_nonzero(flags) / flags.size
+        both = np.count_nonzero(flags[1:] & flags[:-1]) / (flags.size - 1)
+        if abs(both - share**2) > share * (1 - share) * max(0.02, 4.5 / np.sqrt(flags.size)):
+            return True
+    return False

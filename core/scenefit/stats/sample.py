@@ -1,0 +1,165 @@
+"""Weighted values: the one form in which raw draws and histograms reach an estimator."""
+
+import functools
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from scenefit.tables import Array
+
+CONDENSED_SIZE = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A stack of samples, one a row. `values` ascend along each row, and `weights` count them."""
+
+    values: Array
+    weights: Array
+    edges: Array | None = None
+    """For binned values, the bins' bounds: one more column than `values`."""
+    symmetric: Array | None = None
+    """Rows that are symmetric about zero by construction, so that their centre is known."""
+    floor: Array | None = None
+    """For a sample of the tails alone, each row's least magnitude."""
+    rounded: bool = False
+    """Whether the bins are the intervals that rounded values stand for."""
+
+    @classmethod
+    def of(cls, draws: Array) -> "Sample":
+        """Raw draws: one sample, or one a row."""
+        values = np.sort(np.atleast_2d(np.asarray(draws, float)))
+        return cls(values, np.ones_like(values))
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def rows(self, chosen: Array) -> "Sample":
+        """The rows that a boolean mask or an array of indices picks."""
+        if chosen.dtype == bool and chosen.all():
+            return self
+        stacked = ("values", "weights", "edges", "symmetric", "floor")
+        return replace(self, **{name: part[chosen] for name in stacked if (part := getattr(self, name)) is not None})
+
+    @cached_property
+    def cumulative(self) -> Array:
+        """The weight below each bound between values, from none to all."""
+        total = np.zeros((len(self), self.weights.shape[1] + 1))
+        np.cumsum(self.weights, axis=1, out=total[:, 1:])
+        return total
+
+    @property
+    def n(self) -> Array:
+        return self.cumulative[:, -1]
+
+    @cached_property
+    def span(self) -> tuple[Array, Array]:
+        """Each row's first column that has weight, and its last."""
+        present = self.weights > 0
+        return present.argmax(axis=1), present.shape[1] - 1 - present[:, ::-1].argmax(axis=1)
+
+    @cached_property
+    def extremes(self) -> tuple[Array, Array]:
+        rows = np.arange(len(self))
+        return self.values[rows, self.span[0]], self.values[rows, self.span[1]]
+
+    @cached_property
+    def quartiles(self) -> Array:
+        return take(self.values, self._columns_at(np.array([0.25, 0.5, 0.75]))).T
+
+    @cached_property
+    def spread(self) -> Array:
+        """A robust width that is positive unless the row is constant."""
+        between = self.quartiles[2] - self.quartiles[0]
+        return np.where(between > 0, between, (self.extremes[1] - self.extremes[0]) / 4)
+
+    def mean(self, of_values: Array) -> Array:
+        """Each row's weighted mean of a quantity that has the shape of `values`."""
+        return np.vecdot(np.where(self.weights > 0, of_values, 0), self.weights) / self.n
+
+    def magnitude_quantile(self, level: float) -> Array:
+        """Each row's quantile of |x|. Binned rows must share their edges."""
+        if self.edges is None:
+            return np.quantile(np.abs(self.values), level, axis=1)
+        edges = self.edges[0]
+        sizes = np.unique(np.abs(edges))
+        place = np.interp([sizes, -sizes], edges, np.arange(edges.size))
+        column = np.minimum(place.astype(int), edges.size - 2)
+        below = self.cumulative[:, column] + (place - column) * self.weights[:, column]
+        within = below[:, 0] - below[:, 1]
+        return np.array([np.interp(level * row[-1], row, sizes) for row in within])
+
+    def beyond(self, floor: Array) -> "Sample":
+        """The values whose magnitude is at least their row's `floor`."""
+        least = floor[:, None]
+        if self.edges is None:
+            kept = np.abs(self.values) >= least
+            columns = kept.any(axis=0) if kept.any() else slice(None)
+            return replace(self, values=self.values[:, columns], weights=(self.weights * kept)[:, columns], floor=floor)
+        lower, upper = self.edges[0, :-1], self.edges[0, 1:]
+        if self.rounded:  # An interval is in or out as a whole.
+            sizes = np.unique(np.abs(self.edges[0]))
+            least = sizes[np.abs(sizes - least).argmin(axis=1), None]
+        inner, outer = np.maximum(lower, -upper), np.maximum(upper, -lower)
+        weights, values = self.weights * (outer > least), self.values.copy()
+        row, cut = np.nonzero((inner < least) & (outer > least))
+        weights[row, cut] *= (outer[cut] - least[row, 0]) / (outer[cut] - inner[cut])
+        values[row, cut] = np.copysign((outer[cut] + least[row, 0]) / 2, values[row, cut])
+        return replace(self, values=values, weights=weights, floor=least[:, 0])
+
+    def with_zeros(self, zeros: Array) -> "Sample":
+        """With each row's count of exact zeros put back. The result has no bins."""
+        values = np.column_stack([self.values, np.zeros(len(self))])
+        order = np.argsort(values, kind="stable")
+        weights = np.column_stack([self.weights, zeros])
+        return replace(self, values=take(values, order), weights=take(weights, order), edges=None, rounded=False)
+
+    def cuts(self, count: int) -> Array:
+        """Bounds that split each row into `count` cells of like weight, finer in the tails. Some may coincide."""
+        levels = _levels(count - 1)
+        column = self._columns_at(levels)
+        nearer_top = take(self.cumulative, column) + take(self.weights, column) / 2 < levels * self.n[:, None]
+        # A cell across zero would hide a cusp there, or the gap between two tails.
+        zero = np.clip(np.count_nonzero(self.values < 0, axis=1), self.span[0], self.span[1] + 1)
+        return np.sort(np.column_stack([self.span[0], column + nearer_top, zero, self.span[1] + 1]))
+
+    def bounds(self, cuts: Array) -> Array:
+        """Where the `cuts` lie. Between raw values, halfway."""
+        if self.edges is not None:
+            return take(self.edges, cuts)
+        last = self.values.shape[1] - 1
+        return (take(self.values, np.maximum(cuts - 1, 0)) + take(self.values, np.minimum(cuts, last))) / 2
+
+    def merged(self, cuts: Array) -> "Sample":
+        """The cells between `cuts` as bins, each at the mean of its values."""
+        weights, edges = np.diff(take(self.cumulative, cuts)), self.bounds(cuts)
+        starts = cuts + self.weights.shape[1] * np.arange(len(self))[:, None]
+        sums = np.add.reduceat(np.append(self.values * self.weights, 0), starts.ravel()).reshape(cuts.shape)[:, :-1]
+        means = np.divide(sums, weights, out=edges[:, 1:].copy(), where=weights > 0)
+        return replace(self, values=np.clip(means, edges[:, :-1], edges[:, 1:]), weights=weights, edges=edges)
+
+    @cached_property
+    def condensed(self) -> "Sample":
+        """A stand-in that is quick to evaluate a model on: a long raw sample in fine bins, any other as it is."""
+        is_long = self.edges is None and self.weights.shape[1] > 2 * CONDENSED_SIZE
+        return self.merged(self.cuts(CONDENSED_SIZE)) if is_long else self
+
+    def _columns_at(self, levels: Array) -> Array:
+        """The column in which each row's cumulative share reaches each of `levels`."""
+        columns = [row[1:-1].searchsorted(levels * row[-1]) for row in self.cumulative]
+        return np.array(columns, int).reshape(len(self), levels.size)
+
+
+def take(stack: Array, columns: Array) -> Array:
+    """Each row of `stack` at its own `columns`."""
+    return stack[np.arange(len(stack))[:, None], columns]
+
+
+@functools.cache
+def _levels(count: int) -> Array:
+    """The inner bounds of `count` cells. Two thirds of their spacing is even in probability, one third in log odds."""
+    odds = np.linspace(-12, 12, 2001)
+    share = 1 / (1 + np.exp(-odds))
+    progress = (2 * share + (odds + 12) / 24) / 3
+    return 1 / (1 + np.exp(-np.interp(np.arange(1, count) / count, progress, odds)))

@@ -1,0 +1,178 @@
+"""The mean of some features in equal-count bins of another, over a whole collection."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from scenefit import (
+    Array,
+    Combined,
+    Detector,
+    Feature,
+    Labels,
+    Measured,
+    Measurement,
+    Plot,
+    Scene,
+    concatenate,
+    from_rows,
+)
+from scenefit_builtins.analyses.curves import base, cells, reporting
+from scenefit_builtins.analyses.curves.base import Key
+from scenefit_builtins.analyses.curves.cells import Cells
+from scenefit_builtins.analyses.curves.tally import Tally
+
+if TYPE_CHECKING:
+    from scenefit import Results
+
+MAX_BINS = 200
+MAX_GROUPS = 20
+"""With more groups than this, only the overall lines are given."""
+
+
+class BinnedMeans(base.Clustered):
+    """Means of features in equal-count bins of another, with the line through each curve."""
+
+    column_docs: ClassVar = base.COLUMN_DOCS
+
+    type: Literal["binned_means"] = "binned_means"
+    x: Feature = Field(description="The feature that sorts pixels into bins.")
+    y: tuple[Feature, ...] = Field(min_length=1, max_length=16, description="The features to average in each bin.")
+    where: Detector | None = Field(None, description="The pixels to use; each of its masks gives its own curves.")
+    bins: int | None = Field(None, ge=2, le=MAX_BINS, description="How many bins; 10 if no size is given either.")
+    pixels_per_bin: int | None = Field(
+        None, ge=1, le=10**12, description=f"The size of a bin, in place of their number, up to {MAX_BINS} bins."
+    )
+    expected: Literal["rising", "falling"] | None = Field(
+        None, description="What the first curve should do. The findings say so if it does not."
+    )
+
+    @field_validator("y", mode="before")
+    @classmethod
+    def _one_or_more(cls, y: Any) -> Any:
+        return [y] if isinstance(y, str | dict | Feature) else y
+
+    @model_validator(mode="after")
+    def _unambiguous(self) -> Self:
+        if self.bins and self.pixels_per_bin:
+            raise ValueError("give either bins or pixels_per_bin, not both")
+        if len({(y.quantity, y.unit) for y in self.y}) < len(self.y):
+            raise ValueError("two features of y have the same name and unit; give each its own analysis")
+        return self
+
+    def measure(self, scene: Scene) -> Measurement:
+        self.check_cluster(scene)
+        maps = [base.single_map(feature, scene) for feature in (self.x, *self.y)]
+        valid = self.x.valid(scene)
+        for feature in self.y:
+            valid = valid & feature.valid(scene)
+        rows, found = [], []
+        for row, pixels, _ in base.selections(self.where, scene, valid):
+            rows.append(row)
+            if row["status"] == "ok":
+                found.append(Cells.of(maps, pixels, self._bits))
+        return Measurement({"selections": from_rows(rows)}, arrays=_packed(found))
+
+    def combine(self, measured: Iterable[Measured]) -> Combined:
+        coverage, groups, pooled = base.Coverage(), set(), dict[Key, Cells]()
+        for scene in measured:
+            coverage.add(scene)
+            if len(groups) <= MAX_GROUPS:
+                groups.add(scene.group)
+            for key, found in _unpacked(scene):
+                pooled[key] = pooled[key] + found if key in pooled else found
+        borders = {key: found.equal_counts(self._bins(found.sums[0].sum())) for key, found in pooled.items()}
+
+        # With the bins known, a second reading of the stored cells gives each scene's share in them.
+        tallies: dict[tuple[Key, str], Tally] = defaultdict(Tally)
+        for unit, scene in self.units(measured):
+            for key, found in _unpacked(scene):
+                sums = found.between(borders[key])
+                tallies[key, ""].add(unit, sums)
+                if scene.group and 1 < len(groups) <= MAX_GROUPS:
+                    tallies[key, scene.group].add(unit, sums)
+
+        x, ys = _named("x", self.x), [_named("y", y) for y in self.y]
+        curves = [
+            base.curve_rows(tallies[key, ""], cells.lower_edges(index, self._bits), dict(key), x, ys)
+            for key, index in borders.items()
+        ]
+        summary: list[Labels] = [
+            {**row, "group": group, **dict(key), **y, "n": tally.scenes}
+            for (key, group), tally in tallies.items()
+            for y, rows in zip(ys, tally.lines(), strict=True)
+            for row in rows
+        ]
+        summary += [self._bins_row(key, tallies[key, ""]) for key in borders]
+        summary += coverage.rows()
+        return Combined({"curves": concatenate(curves), "summary": from_rows(base.summary_rows(summary))})
+
+    def findings(self, results: "Results") -> Iterator[str]:
+        yield from reporting.trend(results, self.name, self.x, self.y[0], self.expected)
+        yield from reporting.left_out(results, self.name)
+
+    def figures(self, results: "Results") -> Iterator[Plot]:
+        if (figure := reporting.draw_means(results, self.name)) is not None:
+            ys = " and ".join(y.quantity for y in self.y)
+            caption = f"Mean {ys} in equal-count bins of {self.x.quantity}, at {self._where}."
+            yield Plot("curves", caption + reporting.shading(results, self.name), figure)
+
+    def methods(self) -> str:
+        bins = f"bins of about {self.pixels_per_bin:,} pixels" if self.pixels_per_bin else f"{self._bins(0)} bins"
+        return (
+            f"At {self._where}, we pooled the pixels of all scenes into {bins} with equal counts by {self.x.methods()}, "
+            f"and averaged {' and '.join(y.methods() for y in self.y)} in each. Lines were fitted to the bin means by "
+            f"weighted least squares, pooled and within scenes; 95% intervals leave out one {self.unit_name} at a time."
+        )
+
+    @property
+    def _where(self) -> str:
+        return self.where.methods() if self.where else "all valid pixels"
+
+    @property
+    def _bits(self) -> int:
+        """Cells narrow enough that none holds more than about 3% of a bin."""
+        return math.ceil(math.log2(max(512, 40 * self._bins(math.inf))))
+
+    def _bins(self, pixels: float) -> int:
+        if self.pixels_per_bin:
+            return max(1, round(min(pixels / self.pixels_per_bin, MAX_BINS)))
+        return self.bins or 10
+
+    def _bins_row(self, key: Key, tally: Tally) -> Labels:
+        counts = tally.total[0]
+        size = counts.sum() / self._bins(counts.sum())
+        notes = []
+        if np.abs(counts - size).max() > max(0.03 * size, 1):
+            notes.append(f"counts are unequal, since values within {2.0**-self._bits:.2%} of each other stay together")
+        if self.pixels_per_bin and counts.sum() > self.pixels_per_bin * (MAX_BINS + 0.5):
+            notes.append(f"bins hold more than {self.pixels_per_bin} pixels, since {MAX_BINS} bins is the limit")
+        return {"statistic": "bins", **dict(key), "estimate": counts.size, "n": tally.scenes, "note": "; ".join(notes)}
+
+
+def _named(axis: str, feature: Feature) -> Labels:
+    return {f"{axis}_quantity": feature.quantity, f"{axis}_unit": feature.unit}
+
+
+def _packed(found: list[Cells]) -> dict[str, Array]:
+    """The cells of a scene's selections, end to end."""
+    if not found:
+        return {}
+    return {
+        "stops": np.cumsum([part.index.size for part in found]),
+        "index": np.concatenate([part.index for part in found]),
+        "counts": np.concatenate([part.sums[0] for part in found], dtype=np.int32, casting="unsafe"),
+        "sums": np.concatenate([part.sums[1:] for part in found], axis=1, dtype=np.float32),
+    }
+
+
+def _unpacked(scene: Measured) -> Iterator[tuple[Key, Cells]]:
+    if arrays := scene.measurement.arrays:
+        keys = [key for key, status, _ in base.stored_selections(scene) if status == "ok"]
+        sums, stops = np.vstack([arrays["counts"], arrays["sums"]], dtype=float), arrays["stops"].tolist()
+        for key, start, stop in zip(keys, [0, *stops], stops, strict=False):
+            yield key, Cells(arrays["index"][start:stop], sums[:, start:stop])

@@ -1,0 +1,47 @@
+"""The power law, as a model of the tails."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from scenefit import Array, Distribution, Floor, Params, Sample, Shape
+from scenefit_builtins.distributions.tails import LOG_2, one_sided, two_sided
+
+
+class PowerLaw(Distribution):
+    """A power law for the tails alone: ½δ·x_min^δ·|x|^(−δ−1), for |x| ≥ x_min."""
+
+    type: Literal["power_law"] = "power_law"
+    x_min: float | None = Field(None, gt=0, description="Where the tails begin. By default, at `tail_quantile`.")
+    tail_quantile: float = Field(0.9, ge=0, lt=1, description="The quantile of |x| that serves when no x_min is given.")
+    signed: bool = Field(True, description="Whether there are two equal tails. Set it to false for magnitudes.")
+
+    parameters: ClassVar = {"delta": Shape(1e-3, 1e6), "x_min": Floor()}
+    paper_critical_value: ClassVar = 1.341
+
+    def logpdf(self, x: Array, p: Params) -> Array:
+        size = (np.abs(x) if self.signed else x) / p["x_min"]
+        density = np.log(p["delta"] / p["x_min"]) - (p["delta"] + 1) * np.log(np.maximum(size, 1)) - self.signed * LOG_2
+        return np.where(size > 1 - 1e-12, density, -np.inf)
+
+    def log_tails(self, x: Array, p: Params) -> tuple[Array, Array]:
+        beyond = -p["delta"] * np.log(np.maximum((np.abs(x) if self.signed else x) / p["x_min"], 1))
+        return two_sided(x, beyond) if self.signed else one_sided(beyond)
+
+    def quantile(self, u: Array, p: Params) -> Array:
+        beyond, sign = (2 * np.minimum(u, 1 - u), np.copysign(1, u - 0.5)) if self.signed else (1 - u, 1)
+        return sign * p["x_min"] * beyond ** (-1 / p["delta"])
+
+    def floor(self, sample: Sample) -> Array:
+        return sample.magnitude_quantile(self.tail_quantile) if self.x_min is None else np.full(len(sample), self.x_min)
+
+    def maximum_likelihood(self, sample: Sample) -> Params:
+        x_min = self.parameters["x_min"].initial(sample)
+        size = np.abs(sample.values) if self.signed else sample.values
+        logs = np.log(size / x_min[:, None], out=np.zeros(size.shape), where=sample.weights > 0)
+        return {"delta": 1 / sample.mean(logs), "x_min": x_min}
+
+    def methods(self) -> str:
+        start = f"their {self.tail_quantile:g} quantile" if self.x_min is None else f"{self.x_min:g}"
+        return f"a {'symmetric ' * self.signed}power law (maximum likelihood, on the magnitudes above {start})"

@@ -1,0 +1,159 @@
+"""Maximum likelihood for the families whose log density is minus a power of the distance from a centre.
+
+With the width profiled out, the likelihood depends on the values only through the mean of distance**gamma.
+"""
+
+import math
+
+import numpy as np
+
+from scenefit import Array, Sample, Shape, kernel
+
+SHAPE = Shape(0.02, 50)
+_LOWEST, _HIGHEST = SHAPE.low, SHAPE.high
+NEIGHBOURS = 60
+"""How many values on each side of the best centre so far are tried as the centre, when the likelihood has cusps."""
+
+
+def fit_powers(sample: Sample, centred: Array | None, weibull: bool = False) -> tuple[Array, Array, Array]:
+    """Each row's centre, its (mean of distance**gamma)**(1/gamma), and gamma. `centred` rows have their centre at zero.
+
+    The density is ∝ exp(−distance**gamma), times distance**(gamma − 1) for a `weibull`.
+    """
+    found = np.empty((3, len(sample)))
+    centred = np.zeros(len(sample), bool) if centred is None else centred
+    starts = np.where(centred, 0, sample.quartiles[1])
+    reach = np.where(centred, 0, sample.spread / 2)
+    values, weights = (np.require(part, float, ["C", "W"]) for part in (sample.values, sample.weights))
+    _fit_rows(values, weights, starts, reach, sample.edges is not None, weibull, found)
+    return found[0], found[1], found[2]
+
+
+@kernel
+def _fit_rows(values: Array, weights: Array, starts: Array, reach: Array, binned: bool, weibull: bool, out: Array) -> None:
+    near, scratch = np.empty((2, values.shape[1])), np.empty((2, values.shape[1]))
+    coarseness = 1.6 if binned else 1.1
+    for row in range(len(values)):
+        x, w, centre, step = values[row], weights[row], starts[row], reach[row]
+        width, gamma = _solve(x, w, centre, 1.0, weibull, coarseness, scratch)
+        for _ in range(10 if step else 0):
+            size = _condense(x, w, centre, 1.02 + 0.1 * binned, near)
+            moved = _best_centre(near[0, :size], near[1, :size], centre, step, gamma, binned, coarseness, scratch)
+            if moved == centre:
+                break
+            centre, before, step = moved, gamma, reach[row] / 8
+            width, gamma = _solve(x, w, centre, gamma, weibull, coarseness, scratch)
+            if binned and abs(gamma / before - 1) < 0.02:
+                break
+        out[0, row], out[1, row], out[2, row] = centre, width, gamma
+
+
+@kernel
+def _best_centre(
+    x: Array, w: Array, centre: float, step: float, gamma: float, binned: bool, coarseness: float, scratch: Array
+) -> float:
+    """A pattern search for the least sum of powers. Below gamma = 1 each value is a local minimum."""
+    finest = step * (4e-3 if binned else 1e-7) * min(gamma, 1) ** 2
+    least, direction = _sum_of_powers(x, w, centre, gamma, coarseness, scratch), 1.0
+    while step > finest:
+        for _ in range(2):
+            trial = centre + direction * step
+            total = _sum_of_powers(x, w, trial, gamma, coarseness, scratch)
+            if total < least:
+                centre, least = trial, total
+                break
+            direction = -direction
+        step /= 1.8
+    if gamma >= 1:
+        return centre
+    at = 1
+    while at < x.size - 1 and x[at] < centre:
+        at += 1
+    if binned:  # On a bin's value, its whole weight would count as a cusp.
+        return (x[at - 1] + x[at]) / 2
+    for trial in x[max(at - NEIGHBOURS, 0) : at + NEIGHBOURS]:
+        total = _sum_of_powers(x, w, trial, gamma, coarseness, scratch)
+        if total < least:
+            centre, least = trial, total
+    return centre
+
+
+@kernel
+def _sum_of_powers(x: Array, w: Array, centre: float, gamma: float, coarseness: float, scratch: Array) -> float:
+    total, unit = 0.0, 1 / (x[-1] - x[0])
+    for i in range(_condense(x, w, centre, coarseness, scratch)):
+        total += scratch[1, i] * math.exp(gamma * math.log(abs(scratch[0, i] - centre) * unit))
+    return total
+
+
+@kernel
+def _solve(
+    x: Array, w: Array, centre: float, gamma: float, weibull: bool, coarseness: float, scratch: Array
+) -> tuple[float, float]:
+    """Newton's method in log gamma. It climbs to the interior maximum, not to the unbounded one at gamma = 0."""
+    size = _condense(x, w, centre, math.sqrt(coarseness), scratch)
+    logs, weights = scratch[0, :size], scratch[1, :size]
+    farthest = max(abs(logs[0] - centre), abs(logs[-1] - centre))
+    n = mean_log = mean = 0.0
+    for i in range(size):
+        logs[i] = max(math.log(abs(logs[i] - centre) / farthest), -1e6)
+        n += weights[i]
+        mean_log += weights[i] * logs[i]
+    for _ in range(100):
+        total = first = second = 0.0
+        for i in range(size):
+            term = weights[i] * math.exp(gamma * logs[i])
+            total, first, second = total + term, first + term * logs[i], second + term * logs[i] ** 2
+        mean, tilted = total / n, first / total
+        variance = second / total - tilted**2
+        if weibull:
+            score, slope = 1 / gamma + mean_log / n - tilted, -1 / gamma - gamma * variance
+        else:
+            a, h = 1 + 1 / gamma, 3e-4  # Numba has no digamma, so lgamma's derivatives come from differences.
+            low, middle, high = math.lgamma(a - h), math.lgamma(a), math.lgamma(a + h)
+            score = math.log(gamma * mean) - gamma * tilted + (high - low) / (2 * h)
+            slope = 1 - gamma**2 * variance - (high - 2 * middle + low) / h**2 / gamma
+        change = min(max(-score / slope, -0.5), 0.5) if slope < 0 else math.copysign(0.3, score)
+        following = min(max(gamma * math.exp(change), _LOWEST), _HIGHEST)
+        if abs(following / gamma - 1) < 1e-7:
+            return farthest * mean ** (1 / gamma), gamma
+        gamma = following
+    return np.nan, np.nan
+
+
+@kernel
+def _condense(x: Array, w: Array, centre: float, ratio: float, out: Array) -> int:
+    """Replace each run of values whose distances from `centre` are within `ratio` by its two-point Gauss rule.
+
+    The pair has the run's first three moments, so a smooth function's sum barely changes. Returns the size.
+    """
+    size = i = 0
+    while i < x.size:
+        start, offset = i, x[i] - centre
+        end = centre + (offset * ratio if offset > 0 else offset / ratio)
+        i += 1
+        while i < x.size and x[i] <= end:
+            i += 1
+        if i - start <= 2:
+            for j in range(start, i):
+                if w[j] > 0:
+                    out[0, size], out[1, size] = x[j], w[j]
+                    size += 1
+            continue
+        n = first = second = third = 0.0
+        unit = 1 / offset if offset else 0.0
+        for j in range(start, i):
+            d = (x[j] - x[start]) * unit
+            n, first, second, third = n + w[j], first + w[j] * d, second + w[j] * d * d, third + w[j] * d * d * d
+        if n > 0:
+            mean = first / n
+            variance = second / n - mean**2
+            lean = half = 0.0
+            if variance > 1e-14:
+                lean = (third / n - mean * (3 * variance + mean**2)) / (2 * variance)
+                half = math.copysign(math.sqrt(variance + lean**2), offset)
+            share = (1 + lean / half) / 2 if half else 0.5
+            out[0, size], out[1, size] = x[start] + (mean + lean - half) * offset, n * share
+            out[0, size + 1], out[1, size + 1] = x[start] + (mean + lean + half) * offset, n * (1 - share)
+            size += 2
+    return size

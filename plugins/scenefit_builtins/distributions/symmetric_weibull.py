@@ -1,0 +1,88 @@
+"""The symmetric Weibull of Geusebroek and Smeulders, which others call the generalised Gaussian."""
+
+import functools
+import json
+from pathlib import Path
+from typing import ClassVar, Literal
+
+import numpy as np
+from scipy import special
+
+from scenefit import Array, Distribution, Location, Null, Params, Sample, Scale
+from scenefit_builtins.distributions.power_sums import SHAPE, fit_powers
+from scenefit_builtins.distributions.tails import log_gamma_tail, two_sided
+
+HIGHEST_ACCEPTED_GAMMA = 2.2
+NULL_TABLE = Path(__file__).with_name("symmetric_weibull_null.json")
+
+
+def log_density(offset: Array, beta: Array, gamma: Array) -> Array:
+    constant = np.log(2 * beta) + np.log(gamma) / gamma + special.gammaln(1 + 1 / gamma)
+    return -(np.abs(offset / beta) ** gamma) / gamma - constant
+
+
+def log_beyond(offset: Array, beta: Array, gamma: Array) -> Array:
+    """The log chance of a distance from the centre beyond that of `offset`."""
+    return log_gamma_tail(1 / gamma, np.abs(offset / beta) ** gamma / gamma)
+
+
+def usual_scale(p: Params) -> Params:
+    """The scale of everyone else's Weibull and generalised Gaussian."""
+    return {"scale": p["beta"] * p["gamma"] ** (1 / p["gamma"])}
+
+
+class SymmetricWeibull(Distribution):
+    """The symmetric Weibull, or generalised Gaussian: ∝ exp(−|(x−μ)/β|^γ/γ)."""
+
+    type: Literal["symmetric_weibull"] = "symmetric_weibull"
+
+    parameters: ClassVar = {"mu": Location(), "beta": Scale(), "gamma": SHAPE}
+    paper_critical_value: ClassVar = 0.757
+
+    def logpdf(self, x: Array, p: Params) -> Array:
+        return log_density(x - p["mu"], p["beta"], p["gamma"])
+
+    def log_tails(self, x: Array, p: Params) -> tuple[Array, Array]:
+        offset = x - p["mu"]
+        return two_sided(offset, log_beyond(offset, p["beta"], p["gamma"]))
+
+    def quantile(self, u: Array, p: Params) -> Array:
+        power = special.gammainccinv(1 / p["gamma"], 2 * np.minimum(u, 1 - u))
+        return p["mu"] + np.sign(u - 0.5) * p["beta"] * (p["gamma"] * power) ** (1 / p["gamma"])
+
+    def sample(self, p: Params, size: int | tuple[int, ...], rng: np.random.Generator) -> Array:
+        distance = p["beta"] * rng.gamma(1 / p["gamma"], p["gamma"], size) ** (1 / p["gamma"])
+        return p["mu"] + rng.choice([-1, 1], size) * distance
+
+    def maximum_likelihood(self, sample: Sample) -> Params:
+        mu, beta, gamma = fit_powers(sample, sample.symmetric)
+        return {"mu": mu, "beta": beta, "gamma": gamma}
+
+    def derived(self, p: Params) -> Params:
+        return usual_scale(p)
+
+    def irregular(self, p: Params) -> Params:
+        return {"mu": p["gamma"] < 1}
+
+    def admissible(self, p: Params) -> Array:
+        return p["gamma"] <= HIGHEST_ACCEPTED_GAMMA
+
+    def null(self, p: Params, n: int) -> Null:
+        """From a simulated table, because the cusp at the centre defeats large-sample theory."""
+        table = _null_table()
+        logs = np.log(table["a2"])
+        for axis, value in (("gamma", p["gamma"]), ("n", n)):
+            place = np.interp(np.log(value), np.log(table[axis]), np.arange(len(table[axis])))
+            logs = np.tensordot(np.maximum(1 - np.abs(np.arange(len(logs)) - place), 0), logs, 1)
+        return Null(np.exp(logs), table["p_values"])
+
+    def methods(self) -> str:
+        return (
+            "a symmetric Weibull distribution, ∝ exp(−|(x−μ)/β|^γ/γ) "
+            f"(maximum likelihood; never accepted if γ > {HIGHEST_ACCEPTED_GAMMA})"
+        )
+
+
+@functools.cache
+def _null_table() -> dict[str, Array]:
+    return {name: np.array(values) for name, values in json.loads(NULL_TABLE.read_bytes()).items()}

@@ -1,0 +1,62 @@
+"""A prior on the range gradient given the luminance gradient, as the `range_prior` analysis saves it."""
+
+import os
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, ConfigDict, PositiveFloat, model_validator
+
+from scenefit import Array
+from scenefit_builtins.distributions import OneSidedGGD
+from scenefit_builtins.features.gradient import Gradient
+
+
+class RangePrior(BaseModel):
+    """A one-sided generalised Gaussian for each class of luminance gradient.
+
+    Class i holds `edges[i - 1]` < luminance gradient ≤ `edges[i]`; the first and last are open-ended. `feature` and
+    `given` state what the two gradients are, and so their units. The model is of range gradients above zero.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    version: Literal[1] = 1
+    feature: Gradient
+    given: Gradient
+    edges: tuple[float, ...]
+    sigma: tuple[PositiveFloat, ...]
+    theta: tuple[PositiveFloat, ...]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not len(self.sigma) == len(self.theta) == len(self.edges) + 1 or any(
+            a >= b for a, b in pairwise(self.edges)
+        ):
+            raise ValueError("edges must ascend, and sigma and theta must each have one value more than edges")
+        return self
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        return cls.model_validate_json(Path(path).read_text(encoding="utf-8-sig"))
+
+    def parameters(self, luminance_gradient: ArrayLike) -> dict[str, Array]:
+        """`sigma` and `theta` at each luminance gradient; NaN where that is NaN."""
+        given = np.asarray(luminance_gradient, float)
+        if (given < 0).any():
+            raise ValueError("the luminance gradient is a magnitude, and cannot be negative")
+        index = np.searchsorted(self.edges, given)
+        return {
+            name: np.where(np.isnan(given), np.nan, np.take(getattr(self, name), index)) for name in ("sigma", "theta")
+        }
+
+    def logpdf(self, range_gradient: ArrayLike, luminance_gradient: ArrayLike) -> Array:
+        """The natural log of the density. The arguments broadcast, and NaN in either gives NaN."""
+        return OneSidedGGD().logpdf(np.asarray(range_gradient, float), self.parameters(luminance_gradient))
+
+    def sample(self, luminance_gradient: ArrayLike, rng: np.random.Generator | int | None = None) -> Array:
+        """An independent range gradient for each luminance gradient."""
+        parameters = self.parameters(luminance_gradient)
+        return OneSidedGGD().sample(parameters, parameters["sigma"].shape, np.random.default_rng(rng))

@@ -1,0 +1,40 @@
+"""Bringing predicted depth onto the scale of a reference."""
+
+from typing import Literal
+
+import numpy as np
+
+from scenefit import Array, SceneError
+from scenefit_builtins.sources.depth import DepthMap
+
+Alignment = Literal["none", "median", "scale_shift"]
+
+
+def aligned_range(prediction: DepthMap, reference: Array, alignment: Alignment) -> Array:
+    """The prediction's range, after aligning it to the range `reference` in the quantity that it holds."""
+    both = np.isfinite(prediction.values) & np.isfinite(reference)
+    if alignment != "scale_shift":
+        both &= prediction.values > 0
+    if not both.any():
+        raise SceneError("no pixel is valid in both its depth and its reference; check their encodings and limits")
+    if alignment == "none":
+        return prediction.range()
+    predicted, target = prediction.values[both], prediction.from_range(reference)[both]
+    scale, shift = _by_median(predicted, target) if alignment == "median" else _least_squares(predicted, target)
+    return prediction.to_range(scale * prediction.values + shift)
+
+
+def _by_median(predicted: Array, target: Array) -> tuple[float, float]:
+    return np.median(target) / np.median(predicted), 0
+
+
+def _least_squares(predicted: Array, target: Array) -> tuple[float, float]:
+    centred = predicted - predicted.mean()
+    covariance = centred @ (target - target.mean())
+    if not (covariance > 0 and np.ptp(predicted)):
+        raise SceneError(
+            "its depth does not rise with its reference, so no scale and shift align them; check depth.holds "
+            "(many networks give inverse_depth)"
+        )
+    scale = covariance / (centred @ centred)
+    return scale, target.mean() - scale * predicted.mean()

@@ -1,0 +1,101 @@
+"""A manifest's rows, sorted into files, settings and the user's own columns."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from scenefit import SpecError
+from scenefit_builtins.sources.base import ViewedPictures
+from scenefit_builtins.sources.depth import Calibration, Encoding
+from scenefit_builtins.sources.files import absolute
+from scenefit_builtins.sources.sheet import Sheet, key, read_sheet
+
+FILES = ("image", "depth", "reference", "mask")
+CALIBRATION = ("fx", "fy", "cx", "cy", "baseline_mm", "doffs")
+ENCODING = ("holds", "unit", "divisor", "invalid", "variable")
+ANGLES = ("degrees_per_pixel", "width_degrees")
+SETTINGS = {
+    **{name: Calibration.model_fields[name] for name in CALIBRATION},
+    **{name: ViewedPictures.model_fields[name] for name in ANGLES},
+    **{f"{role}_{name}": Encoding.model_fields[name] for role in ("depth", "reference") for name in ENCODING},
+}
+"""The columns that override a setting for their row."""
+
+BLANK = ("", "NA", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null")
+"""What R, pandas and spreadsheets write for a missing file or setting."""
+
+MAX_PROBLEMS = 20
+
+
+@dataclass
+class Row:
+    place: str
+    scene: str = ""
+    group: str | None = None
+    files: dict[str, Path] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+def read_rows(manifests: Sequence[Path]) -> list[Row]:
+    """Raises all that is wrong with the cells at once."""
+    rows, problems = [], []
+    for path in manifests:
+        sheet = read_sheet(path, "image")
+        if not sheet.rows:
+            raise SpecError(f"{path} has no rows below its header")
+        found = [Row(f"{path}, line {line}") for line in sheet.rows]
+        for column in range(len(sheet.header)):
+            problems += _fill(found, sheet, column, path.parent)
+        problems += [f"{row.place}: it names no image" for row in found if "image" not in row.files]
+        rows += found
+    refuse(problems)
+    return rows
+
+
+def refuse(problems: list[str]) -> None:
+    if problems:
+        more = [f"and {len(problems) - MAX_PROBLEMS} more"] if len(problems) > MAX_PROBLEMS else []
+        raise SpecError("\n".join(problems[:MAX_PROBLEMS] + more))
+
+
+def _fill(rows: list[Row], sheet: Sheet, column: int, folder: Path) -> list[str]:
+    """Copy one column into `rows`, and return what is wrong with it."""
+    title = sheet.header[column]
+    name = key(title)
+    cells = [(row, cells[column]) for row, cells in zip(rows, sheet.rows.values(), strict=True)]
+    if name in SETTINGS:
+        return _fill_setting(cells, sheet, name)
+    if name in FILES:
+        for row, cell in cells:
+            if cell not in BLANK:
+                row.files[name] = absolute(folder / os.path.expanduser(cell.replace("\\", "/")))  # noqa: PTH111
+    elif name in ("scene", "group"):
+        for row, cell in cells:
+            setattr(row, name, cell)
+    elif title or any(cell for _, cell in cells):
+        numbers = sheet.has_decimal_commas(column)
+        for row, cell in cells:
+            row.columns[title or f"column_{column + 1}"] = cell.replace(",", ".") if numbers else cell
+    return []
+
+
+def _fill_setting(cells: list[tuple[Row, str]], sheet: Sheet, name: str) -> list[str]:
+    setting = SETTINGS[name]
+    adapter: TypeAdapter[Any] = TypeAdapter(Annotated[setting.annotation, *setting.metadata, ...])
+    problems = []
+    for row, cell in cells:
+        if cell in BLANK:
+            continue
+        try:
+            text = key(cell) if name.endswith(("_holds", "_unit")) else sheet.number(cell)
+            row.settings[name] = adapter.validate_python(text)
+        except ValidationError as error:
+            problems.append(f"{row.place}: {name} is {cell!r}. {error.errors()[0]['msg']}")
+        except ValueError as error:
+            problems.append(f"{row.place}: {name} {error}")
+    return problems
