@@ -9,6 +9,9 @@ from scenefit_builtins.sources.depth import DepthMap
 
 Alignment = Literal["none", "median", "scale_shift"]
 
+ROUNDING = 1e-6
+"""Depths this close, relative to their size, differ only by a few float32 roundings."""
+
 
 def aligned_range(prediction: DepthMap, reference: Array, alignment: Alignment) -> Array:
     """The prediction's range, after aligning it to the range `reference` in the quantity that it holds."""
@@ -17,11 +20,15 @@ def aligned_range(prediction: DepthMap, reference: Array, alignment: Alignment) 
         both &= prediction.values > 0
     if not both.any():
         raise SceneError("no pixel is valid in both its depth and its reference; check their encodings and limits")
+    target = prediction.from_range(reference)
     if alignment == "none":
-        return prediction.range()
-    predicted, target = prediction.values[both], prediction.from_range(reference)[both]
-    scale, shift = _by_median(predicted, target) if alignment == "median" else _least_squares(predicted, target)
-    return prediction.to_range(scale * prediction.values + shift)
+        scale, shift = prediction.to_metric(), 0.0
+    else:
+        scale, shift = (_by_median if alignment == "median" else _least_squares)(prediction.values[both], target[both])
+    aligned = scale * prediction.values + shift
+    # The smallest gradients steer a fit, so rounding alone would pass for a difference from the reference.
+    same = abs(aligned - target) <= ROUNDING * (target + abs(shift))
+    return np.where(same, reference, prediction.to_range(aligned))
 
 
 def _by_median(predicted: Array, target: Array) -> tuple[float, float]:

@@ -95,7 +95,7 @@ class DepthMap:
 
     def range(self) -> Array:
         """NaN where invalid."""
-        return self.to_range(self.values * self._to_metric())
+        return self.to_range(self.values * self.to_metric())
 
     def to_range(self, metric: Array) -> Array:
         """Range from this map's quantity in metres or, if it is an inverse, in 1/metres."""
@@ -113,7 +113,7 @@ class DepthMap:
     def _rays(self) -> Array:
         return self.calibration.rays(self.values.shape, f"turning {self.encoding.holds} into range")
 
-    def _to_metric(self) -> float:
+    def to_metric(self) -> float:
         if self.encoding.holds == "disparity":
             fx, baseline = self.calibration.fx, self.calibration.baseline_mm
             if fx is None or baseline is None:
