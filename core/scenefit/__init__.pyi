@@ -26,11 +26,13 @@ from .scene import MAX_PIXELS as MAX_PIXELS
 from .scene import Camera as Camera
 from .scene import Scene as Scene
 from .scene import check_size as check_size
+from .scene import strips as strips
 from .source import Entry as Entry
 from .source import Listing as Listing
 from .source import Source as Source
 from .spec import Experiment as Experiment
 from .tables import Array as Array
+from .tables import Cell as Cell
 from .tables import Labels as Labels
 from .tables import Table as Table
 from .tables import concatenate as concatenate

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from scenefit.component import Component
-from scenefit.stats.histogram import Histogram
 from scenefit.scene import Scene
+from scenefit.stats.histogram import Histogram
 from scenefit.tables import Array, Labels
 
 

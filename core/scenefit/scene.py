@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from scenefit.errors import SceneError
+from scenefit.jit import kernel
 from scenefit.tables import Array, Labels
 
 T = TypeVar("T")
@@ -80,8 +81,9 @@ class Scene:
             self.image = self.image[..., :3] if self.image.shape[2] == 4 else self.image[..., 0]
         if self.range is not None:
             metres = self._registered(np.ma.filled(self.range, 0), "range map")
-            usable = np.isfinite(metres) & (metres > 0)
-            self.range = np.where(usable if self.mask is None else usable & self.mask, metres, np.float64(np.nan))
+            usable = (metres > 0) & (metres < np.inf)
+            self.range = np.array(metres, float, order="C")
+            np.copyto(self.range, np.nan, where=~(usable if self.mask is None else usable & self.mask))
         if self.degrees_per_pixel is None and self.camera is not None:
             self.degrees_per_pixel = self.camera.degrees_per_pixel
         if self.degrees_per_pixel is not None and not 0 < self.degrees_per_pixel < math.inf:
@@ -102,17 +104,22 @@ class Scene:
     @cached_property
     def luminance(self) -> Array:
         """Rec. 601 luma of the stored values, or sRGB luminance if linearized. Float64, NaN where invalid."""
-        return self.mix(REC_709 if self.linearize else REC_601)
+        return self.mix()
 
-    def mix(self, weights: tuple[float, float, float]) -> Array:
-        """A weighted sum of red, green and blue. Float64, NaN where invalid."""
-        mixed = np.empty(self.shape)
-        rows = max(1, 2**16 // self.shape[1])  # Strips keep the temporaries in cache, and memory flat.
-        with np.errstate(invalid="ignore"):
-            for top in range(0, self.shape[0], rows):
-                self._mix_strip(self.image[top : top + rows], weights, mixed[top : top + rows])
+    def mix(self, weights: tuple[float, float, float] | None = None, rows: slice = slice(None)) -> Array:
+        """A weighted sum of red, green and blue; by default, luminance. Float64, NaN where invalid."""
+        red, green, blue = map(float, weights or (REC_709 if self.linearize else REC_601))
+        image = self.image[rows]
+        mixed = np.empty(image.shape[:2])
+        for strip in strips(mixed.shape):
+            stored, full_scale = image[strip], self.full_scale
+            if self.linearize:
+                stored, full_scale = _linear_light(stored / full_scale), 1.0
+            flat = np.ascontiguousarray(stored, None if stored.dtype in (np.uint8, np.uint16) else float).ravel()
+            flat.flags.writeable = False  # Or Numba would compile for both kinds.
+            _mix(flat, red, blue, round(red + green + blue, 12), full_scale, mixed[strip].ravel())
         if self.mask is not None:
-            mixed[~self.mask] = np.nan
+            np.copyto(mixed, np.nan, where=~self.mask[rows])
         return mixed
 
     @cached_property
@@ -120,7 +127,7 @@ class Scene:
         """The number of valid pixels in the image."""
         if self.mask is None and self.image.dtype.kind != "f":
             return math.prod(self.shape)
-        return int(np.count_nonzero(self.luminance == self.luminance))
+        return sum(int(np.count_nonzero(np.isfinite(self.mix(rows=strip)))) for strip in strips(self.shape))
 
     @cached_property
     def saturated_fraction(self) -> float:
@@ -168,16 +175,26 @@ class Scene:
         if not keep.all():
             self.mask = keep if self.mask is None else self.mask & keep
 
-    def _mix_strip(self, stored: Array, weights: tuple[float, float, float], out: Array) -> None:
-        values = np.divide(stored, self.full_scale, dtype=np.float64, out=out if stored.ndim == 2 else None)
-        if self.linearize:
-            values[...] = np.where(values > 0.04045, ((np.abs(values) + 0.055) / 1.055) ** 2.4, values / 12.92)
-        total = round(sum(weights), 12)
-        if stored.ndim == 3:
+
+def strips(shape: tuple[int, ...]) -> Iterator[slice]:
+    """Runs of rows that are short enough to keep temporaries in cache, and memory flat."""
+    rows = max(1, 2**16 // shape[1])
+    return (slice(top, top + rows) for top in range(0, shape[0], rows))
+
+
+def _linear_light(srgb: Array) -> Array:
+    return np.where(srgb > 0.04045, ((np.abs(srgb) + 0.055) / 1.055) ** 2.4, srgb / 12.92)
+
+
+@kernel
+def _mix(stored: Array, red: float, blue: float, total: float, full_scale: float, out: Array) -> None:
+    if stored.size == out.size:
+        for i in range(out.size):
+            value = total * stored[i] / full_scale
+            out[i] = value if abs(value) < np.inf else np.nan
+    else:
+        for i in range(out.size):
             # Taken about green, so that a grey pixel gives the same value whether stored as grey or as RGB.
-            red, green, blue = np.moveaxis(values, 2, 0)
-            np.add(total * green, weights[0] * (red - green) + weights[2] * (blue - green), out=out)
-        elif total != 1:
-            out *= total
-        if stored.dtype.kind == "f":
-            out[np.isinf(out)] = np.nan
+            green = np.float64(stored[3 * i + 1])
+            value = (total * green + red * (stored[3 * i] - green) + blue * (stored[3 * i + 2] - green)) / full_scale
+            out[i] = value if abs(value) < np.inf else np.nan

@@ -1,6 +1,7 @@
 """`scenefit.fit`: one distribution, fitted to one array."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,10 +17,12 @@ from scenefit.stats.fitting import Fitter, Rule
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.independent import serially_correlated
 from scenefit.stats.sample import Sample
-from scenefit.tables import Array, Table
+from scenefit.tables import Array
 
 JACKKNIFE_GROUPS = 64
-FLATTENED = "neighbouring values are correlated, so no p-value or standard errors; if this is a flattened map, pass the map"
+FLATTENED = (
+    "neighbouring values are correlated, so no p-value or standard errors; if this is a flattened map, pass the map"
+)
 _SLOT = TypeAdapter(Distribution)
 
 
@@ -42,20 +45,33 @@ class Fit:
     note: str
 
     @classmethod
-    def from_table(cls, distribution: Distribution, table: Table) -> "Fit":
-        row: dict[str, Any] = {name: np.asarray(column).item(0) for name, column in table.items()}
-        row = {name: None if cell != cell else cell for name, cell in row.items()}
-        names = [name for name in row if f"{name}_se" in row and row["status"] == "ok"]
-        rest = {name: row[name] for name in cls.__annotations__ if name in row} | {"distribution": distribution}
-        return cls(params={name: row[name] for name in names}, stderr={name: row[f"{name}_se"] for name in names}, **rest)
+    def from_row(cls, distribution: Distribution, cells: Mapping[Any, Any]) -> "Fit":
+        """From a row of the `fits` table."""
+        row: dict[str, Any] = {
+            name: cell.item() if isinstance(cell, np.generic) else cell for name, cell in cells.items()
+        }
+        row = {
+            name: cell if isinstance(cell, str | int | float) and cell == cell else None for name, cell in row.items()
+        }
+        names = [name for name in row if f"{name}_se" in row and row[name] is not None]
+        rest: dict[str, Any] = {name: row[name] for name in cls.__annotations__ if name in row} | {
+            "distribution": distribution
+        }
+        return cls(
+            params={name: row[name] for name in names}, stderr={name: row[f"{name}_se"] for name in names}, **rest
+        )
 
     def interval(self, name: str, level: float = 0.95) -> tuple[float, float] | None:
-        """A parameter's confidence interval, by Student's t on the number of units."""
-        error = self.stderr.get(name)
-        if error is None or self.units is None:
+        """A confidence interval by Student's t on the number of units; for a positive quantity, on its log."""
+        value, error = self.params.get(name), self.stderr.get(name)
+        if value is None or error is None or self.units is None:
             return None
         half = float(special.stdtrit(self.units - 1, (1 + level) / 2)) * error
-        return self.params[name] - half, self.params[name] + half
+        domain = self.distribution.parameters.get(name)
+        if value <= 0 or (domain and domain.low < 0):
+            return value - half, value + half
+        factor = math.exp(min(half / value, 700))
+        return value / factor, min(value * factor, domain.high if domain else math.inf)
 
     def __str__(self) -> str:
         lines = [f"{self.distribution.type} by {self.distribution.estimator}, n = {self.n:,}: {self.status}"]
@@ -88,21 +104,26 @@ def fit(
     try:
         model = _SLOT.validate_python(distribution)
     except ValidationError as error:
-        causes = (": ".join([*map(str, each["loc"]), each["msg"].removeprefix("Value error, ")]) for each in error.errors())
+        causes = (
+            ": ".join([*map(str, each["loc"]), each["msg"].removeprefix("Value error, ")]) for each in error.errors()
+        )
         raise SpecError("; ".join(causes)) from None
     array, keep = _checked(values, mask)
     if step is None and array.dtype.kind != "f":
         step = 1
     if not (0 < alpha < 1 and all(size is None or 0 < size < math.inf for size in (step, reference_n))):
         raise SpecError("alpha must lie between 0 and 1, and step and reference_n must be positive")
-    return Fit.from_table(model, _fitter(array, keep, step, model).fit(model, Rule(alpha, reference_n)))
+    table = _fitter(array, keep, step, model).fit(model, Rule(alpha, reference_n))
+    return Fit.from_row(model, {name: column[0] for name, column in table.items()})
 
 
 def _checked(values: ArrayLike, mask: ArrayLike | None) -> tuple[Array, Array]:
     """The values in one or two dimensions, and which of them count."""
     array = np.asarray(values)
     if array.dtype.kind not in "biuf" or array.squeeze().ndim > 2:
-        raise SpecError(f"values must be real numbers in one or two dimensions, not {array.dtype} of shape {array.shape}")
+        raise SpecError(
+            f"values must be real numbers in one or two dimensions, not {array.dtype} of shape {array.shape}"
+        )
     if array.size > MAX_PIXELS:
         raise SpecError(f"{array.size:,} values are past the limit of {MAX_PIXELS:,}")
     keep = np.isfinite(array)

@@ -52,7 +52,9 @@ class Split:
     def rows(self, chosen: Array) -> "Split":
         if chosen.all():
             return self
-        return Split(self.cells.rows(chosen), self.share[chosen], self.observed[chosen], self.excess[chosen], self.touching)
+        return Split(
+            self.cells.rows(chosen), self.share[chosen], self.observed[chosen], self.excess[chosen], self.touching
+        )
 
     @functools.cached_property
     def units(self) -> Array:

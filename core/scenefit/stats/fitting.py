@@ -104,7 +104,9 @@ class Fitter:
         status[self.sample.n + flat == 0] = "empty"
         return status
 
-    def _evidence(self, distribution: Distribution, whole: Sample, ok: Array, params: Params, misfit: Array) -> Evidence:
+    def _evidence(
+        self, distribution: Distribution, whole: Sample, ok: Array, params: Params, misfit: Array
+    ) -> Evidence:
         sample = whole.rows(ok)
         model = family = Model.on(sample, distribution, params)
         by_likelihood = distribution.estimator == "ml"
@@ -154,7 +156,10 @@ def _estimate(distribution: Distribution, sample: Sample, rows: Array, estimator
         found = estimate(sample)
         if sample.rounded and estimator == "ml":  # That took intervals for points, so it is only a start.
             usable = _outcome(distribution, found) == "ok"
-            start = {name: np.where(usable, found[name], domain.initial(sample)) for name, domain in distribution.parameters.items()}
+            start = {
+                name: np.where(usable, found[name], domain.initial(sample))
+                for name, domain in distribution.parameters.items()
+            }
             found = likelihood.maximise(distribution, sample, start)
         for name in params:
             params[name][rows] = found[name]

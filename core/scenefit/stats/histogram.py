@@ -84,6 +84,12 @@ class Histogram:
         split = Units(by_unit[None, :-1].astype(np.float32), zeros)
         return cls(edges, counts[None], means[None], zeros.sum(axis=1), split, [{}]).trimmed()
 
+    def rows(self, chosen: slice) -> "Histogram":
+        units = replace(self.units, counts=self.units.counts[chosen], zeros=self.units.zeros[chosen])
+        stacked = ("counts", "values", "zeros", "labels", "symmetric")
+        parts = {name: part[chosen] for name in stacked if (part := getattr(self, name)) is not None}
+        return replace(self, units=units, **parts)
+
     def trimmed(self) -> "Histogram":
         """Without the bins at either end that are empty in every row."""
         used = np.flatnonzero(self.counts.any(axis=0)) // Grid.MERGED
@@ -135,7 +141,14 @@ _SHIFT, _MERGED = 52 - Grid.BITS, Grid.MERGED
 
 @kernel
 def _count(
-    values: Array, unit: Array, weights: Array, origin: float, first_key: int, counts: Array, sums: Array, by_unit: Array
+    values: Array,
+    unit: Array,
+    weights: Array,
+    origin: float,
+    first_key: int,
+    counts: Array,
+    sums: Array,
+    by_unit: Array,
 ) -> None:
     side = counts.size // 2
     for i, value in enumerate(values):

@@ -29,7 +29,9 @@ def stderr(model: Model, sample: Sample) -> Params:
     """The standard errors of a maximum likelihood fit."""
     sample = sample.condensed
     pulls = in_reported_units(model, likelihood.influence(model, sample))
-    return {name: np.sqrt(sample.mean((pull - sample.mean(pull)[:, None]) ** 2) / sample.n) for name, pull in pulls.items()}
+    return {
+        name: np.sqrt(sample.mean((pull - sample.mean(pull)[:, None]) ** 2) / sample.n) for name, pull in pulls.items()
+    }
 
 
 def serially_correlated(draws: Array, sample: Sample) -> bool:

@@ -116,7 +116,9 @@ def _climb(model: Model, sample: Sample) -> tuple[Params, Array]:
     scores, curvature = derivatives(model, sample, location_step=0.01)
     slope = np.vecdot(scores, sample.weights[:, None]) / sample.n[:, None]
     values = np.column_stack([model.params[name] for name in distribution.estimated])
-    low, high = np.array([[distribution.parameters[name].low, distribution.parameters[name].high] for name in distribution.estimated]).T
+    low, high = np.array(
+        [[distribution.parameters[name].low, distribution.parameters[name].high] for name in distribution.estimated]
+    ).T
     free = model.free & ~np.where(slope > 0, values >= high, values <= low)
     # At a kink the full step can stall, so the others also try without the location.
     frees = np.array([free, free & ~located] if (free & located).any() else [free])

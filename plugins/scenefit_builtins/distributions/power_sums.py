@@ -30,7 +30,9 @@ def fit_powers(sample: Sample, centred: Array | None, weibull: bool = False) -> 
 
 
 @kernel
-def _fit_rows(values: Array, weights: Array, starts: Array, reach: Array, binned: bool, weibull: bool, out: Array) -> None:
+def _fit_rows(
+    values: Array, weights: Array, starts: Array, reach: Array, binned: bool, weibull: bool, out: Array
+) -> None:
     near, scratch = np.empty((2, values.shape[1])), np.empty((2, values.shape[1]))
     coarseness = 1.6 if binned else 1.1
     for row in range(len(values)):

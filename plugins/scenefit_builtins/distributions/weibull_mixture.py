@@ -43,12 +43,21 @@ class WeibullMixture(Distribution):
         each, weight = np.repeat(np.arange(len(sample)), SPLITS.size), np.tile(SPLITS, len(sample))
         shape = np.clip(1.5 * gamma, 0.5, 2)[each]
         narrow = beta[each] * weight**0.75 * 0.8
-        start = {"mu": mu[each], "weight": weight, "beta1": narrow, "gamma1": shape, "beta2": 4 * narrow, "gamma2": shape}
+        start = {
+            "mu": mu[each],
+            "weight": weight,
+            "beta1": narrow,
+            "gamma1": shape,
+            "beta2": 4 * narrow,
+            "gamma2": shape,
+        }
         cells = replace(cells.rows(each), rounded=sample.rounded)
         found = maximise(self, cells, start, tolerance=1e-8)
         with np.errstate(all="ignore"):
             height = cells.mean(self.logpdf(cells.values, {name: value[:, None] for name, value in found.items()}))
-        inside = np.all([(at.low < found[name]) & (found[name] < at.high) for name, at in self.parameters.items()], axis=0)
+        inside = np.all(
+            [(at.low < found[name]) & (found[name] < at.high) for name, at in self.parameters.items()], axis=0
+        )
         merit = np.nan_to_num(height - 1e6 * ~inside, nan=-np.inf).reshape(len(sample), -1)
         best = merit.argmax(axis=1) + SPLITS.size * np.arange(len(sample))
         return _narrow_first({name: value[best] for name, value in found.items()})
@@ -68,5 +77,11 @@ def _mixed(p: Params, first: Array, second: Array) -> Array:
 
 
 def _narrow_first(p: Params) -> Params:
-    swapped = p | {"weight": 1 - p["weight"], "beta1": p["beta2"], "gamma1": p["gamma2"], "beta2": p["beta1"], "gamma2": p["gamma1"]}
+    swapped = p | {
+        "weight": 1 - p["weight"],
+        "beta1": p["beta2"],
+        "gamma1": p["gamma2"],
+        "beta2": p["beta1"],
+        "gamma2": p["gamma1"],
+    }
     return {name: np.where(p["beta1"] > p["beta2"], swapped[name], p[name]) for name in p}

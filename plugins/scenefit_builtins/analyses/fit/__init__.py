@@ -1,0 +1,1 @@
+"""The `fit` analysis: distributions fitted to a feature's values, scene by scene or over the collection."""

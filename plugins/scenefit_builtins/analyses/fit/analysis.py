@@ -1,0 +1,165 @@
+"""Measures and combines."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from scenefit import (
+    Analysis,
+    Array,
+    Combined,
+    Detector,
+    Distribution,
+    Feature,
+    Measured,
+    Measurement,
+    Plot,
+    Results,
+    Rule,
+    Scene,
+    SceneError,
+    Table,
+    concatenate,
+)
+from scenefit_builtins.analyses.fit import figures, headlines, words
+from scenefit_builtins.analyses.fit.binned import Binned, bin_scene, merge, mergeable
+
+Fitted = list[tuple[Binned, Distribution, Table]]
+
+
+class FitAnalysis(Analysis):
+    """Fits distributions to a feature's values, in each scene or over the whole collection, and tests them."""
+
+    type: Literal["fit"] = "fit"
+    feature: Feature = Field(description="The values to fit.")
+    where: Detector | None = Field(None, description="The pixels to take them from. By default, all.")
+    distributions: tuple[Distribution, ...] = Field(min_length=1, max_length=32, description="The models to fit.")
+    per: Literal["scene", "collection"] = Field("scene", description="One fit for each scene, or one for all.")
+    cluster: str | None = Field(
+        None,
+        description="For a collection whose scenes are not independent: `group`, or a column of yours, "
+        "that tells which belong together.",
+    )
+    alpha: float = Field(0.05, gt=0, lt=1, description="The level of the test.")
+    reference_n: float | None = Field(
+        None,
+        ge=1,
+        description="Accept a model if this many independent values would not reject it. By default, if p ≥ alpha.",
+    )
+    step: float | None = Field(None, gt=0, description="The step that the values were rounded to, if they were.")
+    wide: bool = Field(
+        True, description="Whether each scene's own estimates also go in `scenes`, to compare and match."
+    )
+
+    column_docs: ClassVar = {
+        "fits": {
+            "<parameter>": "Each estimate, under its name. Empty unless the status is `ok`.",
+            "<parameter>_se": "Its standard error, from the spread between tiles or scenes.",
+            "units": "The effective number of independent tiles or scenes behind the p-value and standard errors.",
+            "note": "Why a p-value or a standard error is missing.",
+            "valid_fraction": "The share of the image at which the kernels lie on valid pixels.",
+            "unit": "The unit of the values, and so of each location and scale.",
+            "scenes": "For a collection, the number of scenes that gave values.",
+        },
+        "scenes": {"<parameter>": "The scene's own estimate. Where needed, the name tells the model and the labels."},
+    }
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        kinds = [(each.type, each.estimator) for each in self.distributions]
+        if len(set(kinds)) < len(kinds):
+            raise ValueError("two distributions have the same type and estimator; give one an analysis of its own")
+        if self.cluster is not None and self.per != "collection":
+            raise ValueError('cluster needs "per": "collection"')
+        return self
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.alpha, self.reference_n)
+
+    def measure(self, scene: Scene) -> Measurement:
+        if self.per == "scene":
+            return self.measurement(self.fit_scene(scene))
+        stacks = self._stacks(scene)
+        measurement = Measurement()
+        for keep_flat, binned in stacks.items():
+            measurement.arrays |= {
+                f"{keep_flat:d}{key}": part for each in binned for key, part in mergeable(each).items()
+            }
+        if self.wide:
+            measurement.columns = headlines.wide(self._fitted(stacks, tested=False))
+        return measurement
+
+    def fit_scene(self, scene: Scene) -> Fitted:
+        """Each stack of histograms with each distribution, and the rows of `fits` that they give."""
+        return self._fitted(self._stacks(scene))
+
+    def measurement(self, fitted: Fitted) -> Measurement:
+        columns = headlines.wide(fitted) if self.wide else {}
+        return Measurement({"fits": self._table(fitted)}, columns, headlines.outlines(fitted))
+
+    def combine(self, measured: Iterable[Measured]) -> Combined:
+        if self.per == "scene":
+            return Combined({"summary": words.scenes_summary(measured)})
+        stacks = {
+            keep_flat: binned
+            for keep_flat in self._flat_rules()
+            if (binned := merge(self._parts(measured, f"{keep_flat:d}"), self.step))
+        }
+        fitted = [
+            (binned, distribution, table | {"scenes": [binned.scenes]})
+            for binned, distribution, table in self._fitted(stacks)
+        ]
+        tables = {"fits": self._table(fitted), "summary": words.collection_summary(fitted)}
+        return Combined(tables, arrays=headlines.outlines(fitted))
+
+    def statistics(self, columns: Sequence[str]) -> list[str]:
+        return [column for column in columns if not column.endswith("accepted")]
+
+    def findings(self, results: Results) -> Iterator[str]:
+        return words.findings(self, results)
+
+    def figures(self, results: Results) -> Iterator[Plot]:
+        return figures.of_examples(self, results)
+
+    def methods(self) -> str:
+        return words.methods(self)
+
+    def _flat_rules(self) -> list[bool]:
+        """Whether flat areas are kept: not for maximum likelihood, but for moments."""
+        return sorted({each.estimator == "moments" for each in self.distributions})
+
+    def _stacks(self, scene: Scene) -> dict[bool, list[Binned]]:
+        first, *others = self._flat_rules()
+        stacks = {first: list(bin_scene(scene, self.feature, self.where, self.step, keep_flat=first))}
+        if others and any(binned.set_aside for binned in stacks[first]):
+            stacks[True] = list(bin_scene(scene, self.feature, self.where, self.step, keep_flat=True))
+        return stacks
+
+    def _fitted(self, stacks: dict[bool, list[Binned]], *, tested: bool = True) -> Fitted:
+        return [
+            (binned, distribution, binned.fit(distribution, self.rule, tested=tested))
+            for distribution in self.distributions
+            for binned in stacks.get(distribution.estimator == "moments") or stacks.get(False, ())
+        ]
+
+    def _table(self, fitted: Fitted) -> Table:
+        table = concatenate(table for _, _, table in fitted)
+        return table and table | {"unit": [self.feature.unit] * len(table["status"])}
+
+    def _parts(self, measured: Iterable[Measured], prefix: str) -> Iterator[tuple[object, dict[str, Array]]]:
+        for each in measured:
+            arrays = each.measurement.arrays
+            own = prefix if any(key.startswith(prefix) for key in arrays) else "0"
+            yield self._cluster(each), {key[1:]: part for key, part in arrays.items() if key.startswith(own)}
+
+    def _cluster(self, measured: Measured) -> object:
+        if self.cluster is None:
+            return measured.scene
+        cluster = {"group": measured.group, **measured.columns}.get(self.cluster)
+        if cluster is None or (isinstance(cluster, float) and np.isnan(cluster)):
+            known = ", ".join(["group", *measured.columns])
+            raise SceneError(f"scene {measured.scene!r} has no {self.cluster!r} to cluster by; it has {known}")
+        return cluster

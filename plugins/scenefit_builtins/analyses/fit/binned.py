@@ -1,0 +1,106 @@
+"""A feature crossed with a detector: the histograms that there are to fit."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from scenefit import (
+    Array,
+    Collection,
+    Detector,
+    Distribution,
+    Feature,
+    Fitter,
+    Histogram,
+    Labels,
+    Rule,
+    Scene,
+    Table,
+    from_rows,
+    select,
+)
+
+
+@dataclass(frozen=True)
+class Binned:
+    """A stack of histograms, labelled by both mask and map."""
+
+    histogram: Histogram
+    set_aside: float = 0
+    """The number of flat pixels that were left out."""
+    valid_fraction: float = 1
+    too_sparse: bool = False
+    scenes: int = 1
+
+    @cached_property
+    def fitter(self) -> Fitter:
+        return Fitter.of(self.histogram)
+
+    def fit(self, distribution: Distribution, rule: Rule, *, tested: bool = True) -> Table:
+        """A row of `fits` for each histogram."""
+        table = self.fitter.fit(distribution, rule, self.set_aside, tested=tested)
+        rows = len(self.histogram.labels)
+        if self.too_sparse:
+            table["status"] = ["too_sparse"] * rows
+        return from_rows(self.histogram.labels) | table | {"valid_fraction": np.full(rows, self.valid_fraction)}
+
+
+def bin_scene(
+    scene: Scene, feature: Feature, where: Detector | None, step: float | None, *, keep_flat: bool = False
+) -> Iterator[Binned]:
+    flat = None if keep_flat or step else feature.flat(scene)
+    for selection in select(where, scene, feature.valid(scene)):
+        pixels, set_aside = selection.pixels, 0
+        if selection.too_sparse:
+            pixels = np.zeros_like(pixels)
+        elif flat is not None:
+            pixels = pixels & ~flat
+            set_aside = int(np.count_nonzero(selection.pixels) - np.count_nonzero(pixels))
+        for histogram in feature.histograms(scene, pixels, step):
+            labelled = replace(histogram, labels=[{**selection.labels, **own} for own in histogram.labels])
+            yield Binned(labelled, set_aside, selection.valid_fraction, selection.too_sparse)
+
+
+def mergeable(binned: Binned) -> dict[str, Array]:
+    """The arrays from which `merge` adds scenes up. The first column holds what is known beside the counts."""
+    histogram = binned.histogram
+    symmetric = [False] * len(histogram.labels) if histogram.symmetric is None else histogram.symmetric.tolist()
+    beside = [binned.set_aside, binned.too_sparse], [binned.valid_fraction, 0]
+    return {
+        json.dumps([labels, symmetric[row]]): np.hstack([beside, histogram.points(row)])
+        for row, labels in enumerate(histogram.labels)
+    }
+
+
+def merge(scenes: Iterable[tuple[object, dict[str, Array]]], step: float | None) -> list[Binned]:
+    """Add up each scene's `mergeable` arrays. Scenes come with their cluster, the unit that is taken as independent."""
+    sums: dict[str, _Sum] = {}
+    for cluster, arrays in scenes:
+        for key, array in arrays.items():
+            if key not in sums:
+                labels, symmetric = json.loads(key)
+                sums[key] = _Sum(labels, Collection(step, symmetric))
+            sums[key].add(cluster, array)
+    return [total.binned() for total in sums.values()]
+
+
+@dataclass
+class _Sum:
+    labels: Labels
+    collection: Collection
+    clusters: dict[object, int] = field(default_factory=dict)
+    totals: Array = field(default_factory=lambda: np.zeros(5))
+
+    def add(self, cluster: object, array: Array) -> None:
+        (set_aside, too_sparse), valid_fraction, points = array[0, :2], array[1, 0], array[:, 2:]
+        if used := bool(points[1].any()):
+            self.collection.add(points, self.clusters.setdefault(cluster, len(self.clusters)))
+        self.totals += set_aside, too_sparse, valid_fraction, used, 1
+
+    def binned(self) -> Binned:
+        set_aside, too_sparse, valid_fraction, used, seen = self.totals.tolist()
+        histogram = self.collection.histogram(self.labels)
+        return Binned(histogram, set_aside, valid_fraction / seen, bool(too_sparse and not used), int(used))
