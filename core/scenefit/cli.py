@@ -70,8 +70,8 @@ def run(
     from scenefit import terminal
 
     with terminal.stopping_politely():
-        from scenefit.inputs import sort_out
-        from scenefit.spec import resolve
+        from scenefit.running.inputs import sort_out
+        from scenefit.spec.experiment import resolve
 
         resolved = resolve(experiment, sort_out(inputs or None)[0], source, _overrides(settings))
         terminal.note_broken_plugins()
@@ -92,7 +92,7 @@ def demo(
 
     went_well = True
     with terminal.stopping_politely():
-        from scenefit.spec import resolve
+        from scenefit.spec.experiment import resolve
 
         terminal.note_broken_plugins()
         if not (demos := registry.installed().demos):
@@ -106,7 +106,7 @@ def demo(
 @app.command()
 def validate(spec: ExperimentName, settings: Settings = None) -> None:
     """Check a spec, without reading any image."""
-    from scenefit.spec import resolve
+    from scenefit.spec.experiment import resolve
 
     names = ", ".join(analysis.name for analysis in resolve(spec, overrides=_overrides(settings)).analyses)
     typer.echo(f"{spec} is valid. Its analyses: {names}")
@@ -118,7 +118,7 @@ def show(
     resolved: Annotated[bool, typer.Option("--resolved", help="Fill in every default.")] = False,
 ) -> None:
     """Print a spec, to copy and change."""
-    from scenefit.spec import locate, resolve
+    from scenefit.spec.experiment import locate, resolve
 
     if resolved or locate(experiment)[1]:
         typer.echo(json.dumps(resolve(experiment).model_dump(mode="json"), indent=2))
@@ -138,7 +138,7 @@ def list_() -> None:
 def schema() -> None:
     """Print the spec's JSON Schema, for the installed plugins."""
     from scenefit import terminal
-    from scenefit.schema import json_schema
+    from scenefit.spec.schema import json_schema
 
     terminal.note_broken_plugins()
     typer.echo(json.dumps(json_schema(), indent=2))
@@ -147,9 +147,9 @@ def schema() -> None:
 @app.command()
 def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]) -> None:
     """Draw a result folder's report again, without the images."""
-    from scenefit.folder import REPORT, claim
     from scenefit.results import load
-    from scenefit.runner import draw
+    from scenefit.running.runner import draw
+    from scenefit.storage.folder import REPORT, claim
 
     results = load(folder)
     with claim(folder) as claimed:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scenefit import fingerprint
 from scenefit.analysis import Analysis
-from scenefit.assembly import USER, Tables
-from scenefit.columns import STANDARD
 from scenefit.errors import ScenefitError, SpecError, suggestion
-from scenefit.packing import unpack
-from scenefit.spec import Experiment, resolve
-from scenefit.store import COLLECTION, FILE_NAME, Store
+from scenefit.running import fingerprint
+from scenefit.spec.experiment import Experiment, resolve
+from scenefit.storage.assembly import USER, Tables
+from scenefit.storage.columns import STANDARD
+from scenefit.storage.packing import unpack
+from scenefit.storage.store import COLLECTION, FILE_NAME, Store
 from scenefit.tables import Array, concatenate, length
 
 if TYPE_CHECKING:

@@ -16,8 +16,8 @@ from scenefit import registry
 from scenefit.errors import SpecError
 
 if TYPE_CHECKING:
-    from scenefit.runner import Finished, Progress
-    from scenefit.spec import Experiment
+    from scenefit.running.runner import Finished, Progress
+    from scenefit.spec.experiment import Experiment
 
 MAX_FINDINGS = 4
 LOG_SECONDS = 30
@@ -40,8 +40,8 @@ def note_broken_plugins() -> None:
 
 def run(experiment: "Experiment", out: Path, jobs: int | None, scheduler: str | None, overwrite: bool) -> bool:
     """Run with a progress bar and a closing summary. Returns whether all went well."""
-    from scenefit.runner import Run, choose_workers
-    from scenefit.workers import Pool
+    from scenefit.running.runner import Run, choose_workers
+    from scenefit.running.workers import Pool
 
     began = time.perf_counter()
     with _progress_bar() as update, choose_workers(experiment, [], jobs, scheduler, isolate=True) as workers:
@@ -54,7 +54,7 @@ def run(experiment: "Experiment", out: Path, jobs: int | None, scheduler: str | 
 
 
 def list_installed() -> None:
-    from scenefit.spec import resolve
+    from scenefit.spec.experiment import resolve
 
     installed = registry.installed()
     sections: dict[str, dict[str, str]] = {"experiment": {}}
@@ -113,9 +113,9 @@ def _progress_bar() -> Iterator["Progress"]:
 
 
 def _summary(finished: "Finished", out: Path, seconds: float) -> Iterator[str]:
-    from scenefit.folder import REPORT
-    from scenefit.inputs import count_skipped
-    from scenefit.runner import list_failures
+    from scenefit.running.inputs import count_skipped
+    from scenefit.running.runner import list_failures
+    from scenefit.storage.folder import REPORT
 
     failures, skipped = finished.results.failures, finished.results.skipped
     counts = f"{finished.total - finished.reused - len(failures)} measured"

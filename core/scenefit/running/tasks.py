@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from scenefit.errors import describe
-from scenefit.inputs import fresh, printable
-from scenefit.packing import plain
+from scenefit.running.inputs import fresh, printable
 from scenefit.scene import Scene
 from scenefit.source import Entry
-from scenefit.spec import Experiment
-from scenefit.store import Outcome, Part
+from scenefit.spec.experiment import Experiment
+from scenefit.storage.packing import plain
+from scenefit.storage.store import Outcome, Part
 from scenefit.tables import Cell, Labels
 
 Item = Entry | Scene

@@ -8,9 +8,9 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from scenefit.columns import STANDARD
 from scenefit.errors import ScenefitError, SpecError
-from scenefit.store import FILE_NAME, Store
+from scenefit.storage.columns import STANDARD
+from scenefit.storage.store import FILE_NAME, Store
 
 LOCK = ".scenefit.lock"
 STAGING = ".scenefit-partial"

@@ -14,7 +14,7 @@ from scenefit.analysis import Analysis
 from scenefit.component import Component, named_class
 from scenefit.errors import SpecError
 from scenefit.source import Source
-from scenefit.spec_errors import explain, place
+from scenefit.spec.problems import explain, place
 
 MAX_SPEC_BYTES = 20_000_000
 MAX_ANALYSES = 1000

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from concurrent.futures import Future
 from typing import Any
 
-from scenefit import fingerprint
 from scenefit.errors import ScenefitError, SpecError
-from scenefit.spec import Experiment
-from scenefit.workers import Pool
+from scenefit.running import fingerprint
+from scenefit.running.workers import Pool
+from scenefit.spec.experiment import Experiment
 
 CONNECT_SECONDS = 10
 PATIENCE_SECONDS = 600

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from scenefit import fingerprint
 from scenefit.errors import SpecError
-from scenefit.folder import CURE, Folder
-from scenefit.inputs import UNNAMED
+from scenefit.running import fingerprint
+from scenefit.running.inputs import UNNAMED
+from scenefit.running.tasks import Item
 from scenefit.source import Entry
-from scenefit.spec import Experiment
-from scenefit.store import Stamp
-from scenefit.tasks import Item
+from scenefit.spec.experiment import Experiment
+from scenefit.storage.folder import CURE, Folder
+from scenefit.storage.store import Stamp
 
 
 def stamps(experiment: Experiment, items: Mapping[str, Item]) -> dict[str, Stamp]:

@@ -16,9 +16,9 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from scenefit import fingerprint
 from scenefit.errors import SpecError, describe
-from scenefit.spec import Experiment
+from scenefit.running import fingerprint
+from scenefit.spec.experiment import Experiment
 
 Task = Callable[[Experiment, Any], Any]
 OnDeath = Callable[[Any, str], Any]

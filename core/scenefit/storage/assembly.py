@@ -6,9 +6,9 @@ from functools import cached_property
 from itertools import islice
 from types import EllipsisType
 
-from scenefit.columns import STANDARD
-from scenefit.packing import unpack
-from scenefit.store import COLLECTION, Store
+from scenefit.storage.columns import STANDARD
+from scenefit.storage.packing import unpack
+from scenefit.storage.store import COLLECTION, Store
 from scenefit.tables import Labels, Table, from_rows
 
 USER = ""

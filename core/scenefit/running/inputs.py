@@ -11,10 +11,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from scenefit.errors import SpecError
-from scenefit.folder import output_test
 from scenefit.scene import Scene
 from scenefit.source import Entry, Source
-from scenefit.spec import SourceLike, resolve_source
+from scenefit.spec.experiment import SourceLike, resolve_source
+from scenefit.storage.folder import output_test
 from scenefit.tables import Array
 
 UNNAMED = "scene-"

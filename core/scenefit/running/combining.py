@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from scenefit import tasks
 from scenefit.analysis import Analysis, Combined, Measured, Measurement
-from scenefit.folder import USUAL_EXPORTS, is_export_name
-from scenefit.packing import unpack
-from scenefit.store import COLLECTION, Part, Store
-from scenefit.workers import Workers
+from scenefit.running import tasks
+from scenefit.running.workers import Workers
+from scenefit.storage.folder import USUAL_EXPORTS, is_export_name
+from scenefit.storage.packing import unpack
+from scenefit.storage.store import COLLECTION, Part, Store
 
 MAX_EXAMPLES = 100
 

@@ -176,7 +176,7 @@ class _LoadedCode:
         loose = _is_loose(value)
         self.imported.add(module)
         # The core is vouched for by its files, and libraries are not followed.
-        if module == __package__ or (_locations(module) and not self._is_local(module)):
+        if module == _top(__name__) or (_locations(module) and not self._is_local(module)):
             return
         if isinstance(value, type):
             for base in value.__bases__:

@@ -9,18 +9,19 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from scenefit import registry, resuming, tasks
-from scenefit.assembly import Tables
-from scenefit.combining import combine
+from scenefit import registry
 from scenefit.errors import SceneError, SpecError, describe
-from scenefit.export import write_csv
-from scenefit.folder import SPEC, Folder, claim, is_disk_trouble
-from scenefit.inputs import Inputs, PathLike, list_entries, sort_out
 from scenefit.results import Results
+from scenefit.running import resuming, tasks
+from scenefit.running.combining import combine
+from scenefit.running.inputs import Inputs, PathLike, list_entries, sort_out
+from scenefit.running.workers import InProcess, Processes, Workers
 from scenefit.scene import Scene
-from scenefit.spec import Experiment, ExperimentLike, SourceLike, resolve
-from scenefit.store import Stamp, Store
-from scenefit.workers import InProcess, Processes, Workers
+from scenefit.spec.experiment import Experiment, ExperimentLike, SourceLike, resolve
+from scenefit.storage.assembly import Tables
+from scenefit.storage.export import write_csv
+from scenefit.storage.folder import SPEC, Folder, claim, is_disk_trouble
+from scenefit.storage.store import Stamp, Store
 
 MAX_JOBS = 1024
 
@@ -80,7 +81,7 @@ def choose_workers(
             f"jobs must be a whole number from 1 to {MAX_JOBS}, not {jobs!r}; leave it out to use all cores"
         )
     if client is not None:
-        from scenefit.cluster import Cluster, connect
+        from scenefit.running.cluster import Cluster, connect
 
         with connect(client) if isinstance(client, str) else contextlib.nullcontext(client) as connected:
             yield Cluster(experiment, connected)

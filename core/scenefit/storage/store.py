@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from scenefit.errors import SpecError
-from scenefit.packing import pack
+from scenefit.storage.packing import pack
 from scenefit.tables import Table
 
 FILE_NAME = "scenefit.sqlite"

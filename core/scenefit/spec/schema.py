@@ -8,7 +8,7 @@ from pydantic_core import core_schema
 
 from scenefit import registry
 from scenefit.component import Component
-from scenefit.spec import Experiment
+from scenefit.spec.experiment import Experiment
 
 
 def json_schema() -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""From a spec to its results: listing, measuring in workers, resuming and combining."""

@@ -1,0 +1,1 @@
+"""The experiment spec: its model, its errors and its JSON Schema."""

@@ -1,0 +1,1 @@
+"""The result folder: its store, the tables put together from it, and their exports."""
