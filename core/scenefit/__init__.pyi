@@ -55,3 +55,7 @@ from .tables import Labels as Labels
 from .tables import Table as Table
 from .tables import concatenate as concatenate
 from .tables import from_rows as from_rows
+from .questions.comparing import Comparison as Comparison
+from .questions.comparing import compare as compare
+from .questions.matching import Matching as Matching
+from .questions.matching import match as match

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from scenefit.errors import ScenefitError, SpecError
+from scenefit.questions import commands as questions
 
 app = typer.Typer(
     help="Fit distributions to the statistics of photographs and depth scans.",
@@ -155,6 +156,10 @@ def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result 
     with claim(folder) as claimed:
         draw(claimed, results)
     typer.echo(f"Report: {folder / REPORT}")
+
+
+app.command()(questions.compare)
+app.command()(questions.match)
 
 
 def _overrides(settings: list[str] | None) -> dict[str, Any]:
