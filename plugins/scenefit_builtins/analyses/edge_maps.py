@@ -93,11 +93,11 @@ class EdgeMaps(Analysis):
 
 def _shrunk(pixels: Array, defined: Array, block: int) -> Array:
     """Each block's darkness. A thin line through a block makes it black, so that shrinking loses no edge."""
-    counts = pixels.view(np.uint8)
-    for axis in (0, 1) if block > 1 else ():
-        counts = np.add.reduceat(counts, np.arange(0, counts.shape[axis], block), axis, dtype=np.uint32)
-    darkness = (np.minimum(counts, block) * 254 // block).astype(np.uint8)
-    return np.where(defined[::block, ::block] | (counts > 0), darkness, np.uint8(255))
+    padded = np.pad(pixels, [(0, -side % block) for side in pixels.shape])
+    rows = padded.reshape(-1, block, padded.shape[1]).sum(axis=1, dtype=np.uint16)
+    counts = sum(rows[:, offset::block] for offset in range(block))
+    darkness = (np.minimum(counts, block) * np.float32(254 / block)).astype(np.uint8)
+    return darkness | (~defined[::block, ::block] & (counts == 0)) * np.uint8(255)
 
 
 def _show(ax: Any, picture: Array) -> str:

@@ -36,16 +36,20 @@ def respond(curvature: Array, sigma: float, out: Array) -> float:
         out[...] = np.nan
         return math.nan
     out[:radius] = out[-radius:] = out[:, :radius] = out[:, -radius:] = np.nan
-    return _respond(curvature.ravel(), _taps(sigma, radius), out)
+    return _respond(curvature.ravel(), out.shape[1], _taps(sigma, radius), out.ravel())
 
 
 def zero_crossings(response: Array, step: float, allowed: Array | None = None) -> Array:
-    """Where the response changes sign to the right or below by more than `step`, toward an `allowed` neighbour."""
-    edges = np.zeros(response.shape, bool)
+    """Two masks, stacked: the edges, and where there is a response.
+
+    An edge is a change of sign to the right or below by more than `step`, toward an `allowed` neighbour.
+    """
+    found = np.empty((2, *response.shape), bool)
+    found[:, 0] = found[:, -1] = found[..., 0] = found[..., -1] = False
     if allowed is None:
         allowed = np.ones((2, 1, response.shape[1]), bool)
-    _zero_crossings(response, np.float32(step), allowed, edges)
-    return edges
+    _zero_crossings(response, np.float32(step), allowed, found)
+    return found
 
 
 @functools.lru_cache(64)
@@ -77,51 +81,59 @@ def _large_steps(values: Array, least: float, large: Array) -> None:
 
 
 @kernel(reorder=True)
-def _respond(curvature: Array, taps: Array, out: Array) -> float:
-    height, width = out.shape
+def _respond(curvature: Array, width: int, taps: Array, out: Array) -> float:
     radius = taps.size
-    columns = np.empty(width, np.float32)
+    columns, partial = np.empty(width, np.float32), np.empty(2 * width, np.float32)
     total = count = 0.0
-    for y in range(radius, height - radius):
-        row = out[y, radius : width - radius]
-        _filter(curvature, y * width, width, taps, columns)
-        _filter(columns, radius, 1, taps, row)
+    for start in range(radius * width, out.size - radius * width, width):
+        row = out[start + radius : start + width - radius]
+        _filter(curvature, start, width, taps, partial, columns)
+        _filter(columns, radius, np.int64(1), taps, partial, row)
         size = known = np.float32(0)
         for x in range(row.size):
             size += abs(row[x]) if row[x] == row[x] else np.float32(0)
-            known += np.float32(1) if row[x] == row[x] else np.float32(0)
+            known += np.float32(row[x] == row[x])
         total, count = total + size, count + known
     return total / count
 
 
 @kernel(reorder=True)
-def _filter(source: Array, start: int, stride: int, taps: Array, out: Array) -> None:
-    """Apply a symmetric filter. Taking three pairs of taps at a time spares most trips through `out`."""
-    last, at = taps.size - 1, source[start:]
-    for k in range(1, last + 1, 3):
+def _filter(source: Array, start: int, stride: int, taps: Array, partial: Array, out: Array) -> None:
+    """Apply a symmetric filter, three pairs of taps at a time.
+
+    The loop vectorises only with unsigned indices, and if it does not write what it reads. So the running sum
+    alternates between the two halves of `partial`.
+    """
+    last, so_far, gain = taps.size - 1, source[start:], taps[0]
+    for k0 in range(1, last + 1, 3):
         # Past the last tap, the last is repeated with no weight, so that NaN spreads no further.
-        k1, k2 = min(k + 1, last), min(k + 2, last)
-        centre, w0, w1, w2 = taps[0], taps[k], taps[k1] * (k1 > k), taps[k2] * (k2 > k1)
-        a0, b0 = source[start - k * stride :], source[start + k * stride :]
-        a1, b1 = source[start - k1 * stride :], source[start + k1 * stride :]
-        a2, b2 = source[start - k2 * stride :], source[start + k2 * stride :]
-        if k == 1:
-            for x in range(out.size):
-                out[x] = centre * at[x] + w0 * (a0[x] + b0[x]) + w1 * (a1[x] + b1[x]) + w2 * (a2[x] + b2[x])
-        else:
-            for x in range(out.size):
-                out[x] += w0 * (a0[x] + b0[x]) + w1 * (a1[x] + b1[x]) + w2 * (a2[x] + b2[x])
+        k1, k2 = min(k0 + 1, last), min(k0 + 2, last)
+        w0, w1, w2 = taps[k0], taps[k1] * np.float32(k1 > k0), taps[k2] * np.float32(k2 > k1)
+        a0, b0 = np.uint64(start - k0 * stride), np.uint64(start + k0 * stride)
+        a1, b1 = np.uint64(start - k1 * stride), np.uint64(start + k1 * stride)
+        a2, b2 = np.uint64(start - k2 * stride), np.uint64(start + k2 * stride)
+        into = out if k2 == last else partial[k0 % 2 * out.size :]
+        for x in range(np.uint64(out.size)):
+            into[x] = (
+                gain * so_far[x]
+                + w0 * (source[a0 + x] + source[b0 + x])
+                + w1 * (source[a1 + x] + source[b1 + x])
+                + w2 * (source[a2 + x] + source[b2 + x])
+            )
+        so_far, gain = into, np.float32(1)
 
 
 @kernel
-def _zero_crossings(response: Array, step: float, allowed: Array, edges: Array) -> None:
+def _zero_crossings(response: Array, step: float, allowed: Array, found: Array) -> None:
     for y in range(1, len(response) - 1):
         upper, row, lower = response[y - 1, 1:], response[y], response[y + 1, 1:]
         rule = min(y, allowed.shape[1] - 1)
-        rightward, downward, out = allowed[0, rule, 1:], allowed[1, rule, 1:], edges[y, 1:]
+        rightward, downward, edges, defined = allowed[0, rule, 1:], allowed[1, rule, 1:], found[0, y, 1:], found[1, y]
         for x in range(row.size - 2):
             left, at, right, above, below = row[x], row[x + 1], row[x + 2], upper[x], lower[x]
             # An edge that is centred on a pixel gives exactly zero there, between the two signs.
             across = ((left if at == 0 else at) * right < 0) & (abs(at - right) > step)
             down = ((above if at == 0 else at) * below < 0) & (abs(at - below) > step)
-            out[x] = (across & rightward[x]) | (down & downward[x])
+            edges[x] = (across & rightward[x]) | (down & downward[x])
+        for x in range(row.size):
+            defined[x] = row[x] == row[x]

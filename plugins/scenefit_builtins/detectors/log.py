@@ -45,16 +45,16 @@ class LoG(OnMap, Detector):
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
         values, skipped = self.map_values(scene), self.skipped(scene)
         # Masks are kept as bits, at an eighth of the memory, for the other analyses that use them.
-        found: dict[float, list[Array]] = scene.cached(("log", self.map_key, self.contrast, self.stereoacuity), dict)
+        found: dict[float, Array] = scene.cached(("log", self.map_key, self.contrast, self.stereoacuity), dict)
         bands = [band for band in self.bands if band not in skipped]
         fresh = self._edges(scene, values, [band for band in bands if band not in found])
         for band in bands:
             if band in found:
-                edges, defined = (np.unpackbits(bits, count=values.size).view(bool) for bits in found[band])
+                edges, defined = np.unpackbits(found[band], count=2 * values.size).view(bool).reshape(2, *scene.shape)
             else:
-                edges, defined = next(fresh)
-                found[band] = [np.packbits(edges), np.packbits(defined)]
-            yield Mask(edges.reshape(scene.shape), {"band": band}, defined.reshape(scene.shape))
+                edges, defined = both = next(fresh)
+                found[band] = np.packbits(both)
+            yield Mask(edges, {"band": band}, defined)
 
     def methods(self) -> str:
         bands = ", ".join(f"{band:g}" for band in self.bands)
@@ -65,14 +65,14 @@ class LoG(OnMap, Detector):
             f"response{acuity}"
         )
 
-    def _edges(self, scene: Scene, values: Array, bands: list[float]) -> Iterator[tuple[Array, Array]]:
+    def _edges(self, scene: Scene, values: Array, bands: list[float]) -> Iterator[Array]:
         curvature = crossings.laplacian(values, self._precision(scene))
         allowed = crossings.large_steps(values, self.stereoacuity / 3600) if self.of == "disparity" else None
         response = np.empty_like(curvature)
         for band in bands:
             sigma = 1 / (math.sqrt(2) * math.pi * band * scene.require_degrees_per_pixel())
             mean = crossings.respond(curvature, sigma, response)
-            yield crossings.zero_crossings(response, self.contrast * mean, allowed), np.isfinite(response)
+            yield crossings.zero_crossings(response, self.contrast * mean, allowed)
 
     def _precision(self, scene: Scene) -> float:
         """How finely the map was stored. Range is taken as float32, which is finer than any scanner."""
