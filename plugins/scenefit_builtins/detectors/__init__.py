@@ -2,7 +2,8 @@
 
 from scenefit import Component
 from scenefit_builtins.detectors.log import LoG
+from scenefit_builtins.detectors.regions import GridRegions, MaskRegions, Window
 from scenefit_builtins.detectors.roberts import Roberts
 from scenefit_builtins.detectors.subsample import Subsample
 
-COMPONENTS: list[type[Component]] = [Roberts, Subsample, LoG]
+COMPONENTS: list[type[Component]] = [Roberts, Subsample, LoG, GridRegions, Window, MaskRegions]
