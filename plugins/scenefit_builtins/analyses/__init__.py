@@ -1,9 +1,11 @@
 """The built-in analyses."""
 
 from scenefit import Component
+from scenefit_builtins.analyses.contrast import Contrast
 from scenefit_builtins.analyses.curves.binned_means import BinnedMeans
 from scenefit_builtins.analyses.curves.edge_density import EdgeDensity
 from scenefit_builtins.analyses.edge_maps import EdgeMaps
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
+from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
 
-COMPONENTS: list[type[Component]] = [FitAnalysis, BinnedMeans, EdgeDensity, EdgeMaps]
+COMPONENTS: list[type[Component]] = [FitAnalysis, BinnedMeans, EdgeDensity, EdgeMaps, Contrast, LocalMaps]

@@ -1,0 +1,1 @@
+"""Maps of a distribution's parameters, from sliding windows."""
