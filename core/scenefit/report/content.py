@@ -1,0 +1,93 @@
+"""Asks each analysis for its words and figures. Whatever one of them gets wrong, the rest is kept."""
+
+import contextlib
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from scenefit.analysis import Plot
+from scenefit.errors import describe
+from scenefit.results import Results
+from scenefit.storage.folder import is_disk_trouble
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Content:
+    """The parts of a report. It needs the plugins that the spec names, but no image."""
+
+    def __init__(self, results: Results) -> None:
+        self.results, self.experiment = results, results.experiment
+        self.analyses = self.experiment.analyses if len(results.failures) < len(results.scenes) else ()
+        self.problems: list[str] = []
+        """A sentence on each part that is missing."""
+
+    @contextlib.contextmanager
+    def attempt(self, part: str) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            if is_disk_trouble(error):
+                raise
+            self.problems.append(f"The report lacks {part}: {describe(error)}")
+
+    def findings(self) -> list[str]:
+        sentences: list[str] = []
+        for analysis in self.analyses:
+            with self.attempt(f"findings of {analysis.name}"):
+                sentences.extend(analysis.findings(self.results))
+        return sentences
+
+    def methods(self) -> list[str]:
+        """The source's words, each analysis's, and the software."""
+        paragraphs = []
+        for component in filter(None, [self.experiment.source, *self.experiment.analyses]):
+            with self.attempt(f"the methods of {component.type}"):
+                if words := component.methods().strip():
+                    paragraphs.append(words if words.endswith(".") else f"{words}.")
+        software = ", ".join(f"{package} {version}" for package, version in self.results.versions.items())
+        return [*dict.fromkeys(paragraphs), f"The analysis used {software} (spec digest {self.results.digest[:12]})."]
+
+    def plots(self) -> Iterator[Plot]:
+        """One at a time, each under a distinct name that is safe for a file. Use inside `plotting.style()`."""
+        from scenefit.plotting import plain_log_ticks
+
+        taken: set[str] = set()
+        for analysis in self.analyses:
+            with self.attempt(f"figures of {analysis.name}"):
+                for plot in analysis.figures(self.results):
+                    plain_log_ticks(plot.figure.axes)
+                    yield replace(plot, name=_claim(f"{analysis.name}-{plot.name}", taken))
+
+    def warn(self) -> None:
+        for problem in self.problems:
+            warnings.warn(problem, stacklevel=3)
+
+
+def findings(results: Results) -> list[str]:
+    content = Content(results)
+    sentences = content.findings()
+    content.warn()
+    return sentences
+
+
+def figures(results: Results) -> dict[str, "Figure"]:
+    from scenefit.plotting import style
+
+    content = Content(results)
+    with style():
+        drawn = {plot.name: plot.figure for plot in content.plots()}
+    content.warn()
+    return drawn
+
+
+def _claim(name: str, taken: set[str]) -> str:
+    name = stem = re.sub(r"[^\w.-]+", "-", name).strip("-").encode()[:200].decode(errors="ignore")
+    copy = 1
+    while name.lower() in taken:  # Some file systems ignore case.
+        name = f"{stem}-{(copy := copy + 1)}"
+    taken.add(name.lower())
+    return name

@@ -1,0 +1,45 @@
+"""Saves a figure as PNG and PDF, and gives the page its own copy."""
+
+import base64
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from scenefit.analysis import Plot
+
+FOLDER = "figures"
+DPI = 200
+LARGEST_LOSSLESS = 250_000
+"""In bytes. A larger figure holds photographs, and goes into the page as a JPEG."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    path: str
+    """Of its files below the result folder, without the extension."""
+    caption: str
+    inches: float
+    address: str
+    """The picture itself, as a data URL."""
+
+
+def save(plot: Plot, folder: Path) -> Picture:
+    figure, path = plot.figure, f"{FOLDER}/{plot.name}"
+    figure.set_dpi(DPI)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    figure.set_layout_engine(None)  # Laying out costs more than drawing, so the PDF reuses this one.
+    figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+    pixels.save(shown := io.BytesIO(), kind := "png", dpi=(DPI, DPI), compress_level=3)
+    (folder / FOLDER).mkdir(exist_ok=True)
+    (folder / f"{path}.pdf").write_bytes(pdf.getvalue())
+    (folder / f"{path}.png").write_bytes(shown.getvalue())
+    if shown.tell() > LARGEST_LOSSLESS:
+        pixels.save(shown := io.BytesIO(), kind := "jpeg", quality=80)
+    address = f"data:image/{kind};base64,{base64.b64encode(shown.getvalue()).decode()}"
+    return Picture(path, plot.caption, figure.get_figwidth(), address)
