@@ -58,6 +58,8 @@ class Scene:
     camera: Camera | None = None
     linearize: bool = False
     name: str = ""
+    seed_name: str = ""
+    """Stands for the name in random draws, so that two versions of a scene can draw the same pixels."""
     group: str = ""
     columns: Labels = field(default_factory=dict)
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False)
@@ -156,8 +158,8 @@ class Scene:
         return self._cache[key]
 
     def rng(self, seed: int = 0) -> np.random.Generator:
-        """A generator that depends only on the scene's name and `seed`."""
-        digest = hashlib.sha256(self.name.encode(errors="surrogatepass")).digest()
+        """A generator that depends only on `seed` and the scene's name or `seed_name`."""
+        digest = hashlib.sha256((self.seed_name or self.name).encode(errors="surrogatepass")).digest()
         return np.random.default_rng([seed, int.from_bytes(digest)])
 
     def error(self, cause: str) -> SceneError:
