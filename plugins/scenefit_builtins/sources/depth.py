@@ -1,5 +1,6 @@
 """From the numbers in a depth file to range: metres along the line of sight."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -82,12 +83,12 @@ class DepthMap:
         stored = formats.read_map(path, variable=encoding.variable)
         if encoding.dtype and stored.dtype != encoding.dtype:
             raise SceneError(f"{path.name} holds {stored.dtype}, not {encoding.dtype}; state its encoding in `{role}`")
-        holes = ~np.isfinite(stored) | (stored == 0)
-        if encoding.invalid is not None:
-            with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
+            holes = ~np.isfinite(stored) | (stored == 0)
+            if encoding.invalid is not None:
                 holes |= stored == encoding.invalid
-        self.values = np.divide(stored, encoding.divisor, dtype=np.float64)
-        self.values[holes] = np.nan
+            self.values = np.divide(stored, encoding.divisor, dtype=np.float64)
+        np.copyto(self.values, np.nan, where=holes)
         if stored.shape != shape[:2]:
             self._resize(shape[0], shape[1])
         if encoding.holds == "disparity":
@@ -102,18 +103,16 @@ class DepthMap:
         metric = np.where(metric > 0, metric, np.nan)
         if self.encoding.holds == "range":
             return metric
-        return self._rays() / metric if self.encoding.holds in INVERSE else self._rays() * metric
+        return (np.divide if self.encoding.holds in INVERSE else np.multiply)(self._rays, metric, out=metric)
 
     def from_range(self, metres: Array) -> Array:
         """The reverse of `to_range`."""
         if self.encoding.holds == "range":
             return metres
-        return self._rays() / metres if self.encoding.holds in INVERSE else metres / self._rays()
-
-    def _rays(self) -> Array:
-        return self.calibration.rays(self.values.shape, f"turning {self.encoding.holds} into range")
+        return self._rays / metres if self.encoding.holds in INVERSE else metres / self._rays
 
     def to_metric(self) -> float:
+        """The factor that brings the values to metres, or to 1/metres."""
         if self.encoding.holds == "disparity":
             fx, baseline = self.calibration.fx, self.calibration.baseline_mm
             if fx is None or baseline is None:
@@ -125,6 +124,10 @@ class DepthMap:
         if self.encoding.unit is None:
             raise self._missing("unit", "m, cm or mm")
         return METRES[self.encoding.unit] ** (-1 if self.encoding.holds in INVERSE else 1)
+
+    @cached_property
+    def _rays(self) -> Array:
+        return self.calibration.rays(self.values.shape, f"turning {self.encoding.holds} into range")
 
     def _resize(self, height: int, width: int) -> None:
         rows, columns = self.values.shape

@@ -47,7 +47,7 @@ class Manifest(Scans, ViewedPictures):
             raise SpecError("no inputs: name a CSV file, or give the source `paths`")
         manifests = list(dict.fromkeys(map(files.absolute, self.paths)))
         rows = read_rows(manifests)
-        root = files.common_parent(path.parent for path in (*manifests, *(row.files["image"] for row in rows)))
+        root = _root(manifests, rows)
         entries, problems = [], []
         places: dict[str, str] = {}
         for row in rows:
@@ -77,6 +77,7 @@ class Manifest(Scans, ViewedPictures):
         return {
             "image": image,
             "mask": mask,
+            "seed_name": entry.columns["pair"] if "reference" in paths else "",
             "camera": calibration.camera(image.shape),
             "degrees_per_pixel": viewed.pixel_angle(image.shape[1]),
             "range": self._range(entry.detail, paths, calibration, image.shape, mask) if "depth" in paths else None,
@@ -134,6 +135,13 @@ class Nyu(Manifest):
     depth: Encoding = Field(NYU, description="What the column `depth` holds. Stating it replaces the whole preset.")
     reference: Encoding = Field(NYU, description="The same for the column `reference`.")
     calibration: Calibration = Field(NYU_CAMERA, description="The camera. Stating it replaces the whole preset.")
+
+
+def _root(manifests: list[Path], rows: list[Row]) -> Path:
+    """Scenes are named from the manifests' folder or, if any image lies outside it, from the images' own."""
+    folder = files.common_parent(path.parent for path in manifests)
+    images = files.common_parent(row.files["image"].parent for row in rows)
+    return folder if images.is_relative_to(folder) else images
 
 
 def _entries(row: Row, path: str) -> Iterator[Entry]:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from scenefit import MAX_PIXELS, Array, Component, Scene
+from scenefit import MAX_PIXELS, Array, Component, Scene, strips
 from scenefit_builtins.sources.geometry import ray_lengths, rescaled
 
 MAX_SIDE = 100_000
@@ -74,9 +74,9 @@ def resize_image(image: Array, mask: Array | None, shape: tuple[int, int]) -> tu
     whole = image.dtype in (np.uint8, np.uint16)
     gain = (65535 if whole else 1) / (np.iinfo(image.dtype).max if image.dtype.kind in "iu" else 1)
     out = np.empty((*shape, channels.shape[2]), np.uint16 if whole else np.float32)
+    kept = channels if valid is None else channels[valid]
+    low, high = (float(kept.min()), float(kept.max())) if kept.size else (0, 0)
     for index, channel in enumerate(np.moveaxis(channels, 2, 0)):
-        kept = channel if valid is None else channel[valid]
-        low, high = (float(kept.min()), float(kept.max())) if kept.size else (0, 0)
         values = _bicubic(channel if valid is None else np.where(valid, channel, 0), shape)
         if weight is not None:
             values = values / np.maximum(weight, 0.5)
@@ -104,6 +104,12 @@ def resize_depth(values: Array, shape: tuple[int, int]) -> Array:
 
 
 def _bicubic(values: Array, shape: tuple[int, int]) -> Array:
+    """Across, a strip at a time, and then down: a large picture is never held whole as floats."""
     from PIL import Image
 
-    return np.asarray(Image.fromarray(values.astype(np.float32)).resize(shape[::-1], Image.Resampling.BICUBIC))
+    def resized(part: Array, height: int) -> Array:
+        picture = Image.fromarray(part.astype(np.float32, copy=False))
+        return np.asarray(picture.resize((shape[1], height), Image.Resampling.BICUBIC))
+
+    parts = (values[rows] for rows in strips(values.shape))
+    return resized(np.concatenate([resized(part, len(part)) for part in parts]), shape[0])

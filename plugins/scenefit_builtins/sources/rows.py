@@ -1,6 +1,8 @@
 """A manifest's rows, sorted into files, settings and the user's own columns."""
 
+import difflib
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,8 +13,9 @@ from pydantic import TypeAdapter, ValidationError
 from scenefit import SpecError
 from scenefit_builtins.sources.base import ViewedPictures
 from scenefit_builtins.sources.depth import Calibration, Encoding
-from scenefit_builtins.sources.files import absolute
-from scenefit_builtins.sources.sheet import Sheet, key, read_sheet
+from scenefit_builtins.sources.files import absolute, extension
+from scenefit_builtins.sources.formats import EXTENSIONS
+from scenefit_builtins.sources.sheet import BLANK, Sheet, key, read_sheet
 
 FILES = ("image", "depth", "reference", "mask")
 CALIBRATION = ("fx", "fy", "cx", "cy", "baseline_mm", "doffs")
@@ -25,9 +28,6 @@ SETTINGS = {
 }
 """The columns that override a setting for their row."""
 
-BLANK = ("", "NA", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null")
-"""What R, pandas and spreadsheets write for a missing file or setting."""
-
 MAX_PROBLEMS = 20
 
 
@@ -38,7 +38,7 @@ class Row:
     group: str | None = None
     files: dict[str, Path] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
-    columns: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, Any] = field(default_factory=dict)
 
 
 def read_rows(manifests: Sequence[Path]) -> list[Row]:
@@ -50,7 +50,7 @@ def read_rows(manifests: Sequence[Path]) -> list[Row]:
             raise SpecError(f"{path} has no rows below its header")
         found = [Row(f"{path}, line {line}") for line in sheet.rows]
         for column in range(len(sheet.header)):
-            problems += _fill(found, sheet, column, path.parent)
+            problems += _fill(found, sheet, column, path)
         problems += [f"{row.place}: it names no image" for row in found if "image" not in row.files]
         rows += found
     refuse(problems)
@@ -63,7 +63,7 @@ def refuse(problems: list[str]) -> None:
         raise SpecError("\n".join(problems[:MAX_PROBLEMS] + more))
 
 
-def _fill(rows: list[Row], sheet: Sheet, column: int, folder: Path) -> list[str]:
+def _fill(rows: list[Row], sheet: Sheet, column: int, manifest: Path) -> list[str]:
     """Copy one column into `rows`, and return what is wrong with it."""
     title = sheet.header[column]
     name = key(title)
@@ -73,14 +73,25 @@ def _fill(rows: list[Row], sheet: Sheet, column: int, folder: Path) -> list[str]
     if name in FILES:
         for row, cell in cells:
             if cell not in BLANK:
-                row.files[name] = absolute(folder / os.path.expanduser(cell.replace("\\", "/")))  # noqa: PTH111
+                path = os.path.expanduser(cell.replace("\\", "/"))  # noqa: PTH111
+                row.files[name] = absolute(manifest.parent / path)
     elif name in ("scene", "group"):
         for row, cell in cells:
             setattr(row, name, cell)
     elif title or any(cell for _, cell in cells):
-        numbers = sheet.has_decimal_commas(column)
-        for row, cell in cells:
-            row.columns[title or f"column_{column + 1}"] = cell.replace(",", ".") if numbers else cell
+        for row, value in zip(rows, sheet.values(column), strict=True):
+            row.columns[title or f"column_{column + 1}"] = value
+        return _misnamed(sheet, column, manifest)
+    return []
+
+
+def _misnamed(sheet: Sheet, column: int, manifest: Path) -> list[str]:
+    """A column of files called `masks` or `depth_path` would pass through, and its files be ignored."""
+    title = sheet.header[column]
+    absent = set(FILES).difference(map(key, sheet.header))
+    meant = difflib.get_close_matches(re.sub("_?(path|file|filename|map)s?$", "", key(title)), absent, 1, 0.8)
+    if meant and any(extension(cells[column]) in EXTENSIONS for cells in sheet.rows.values()):
+        return [f"{manifest}: the files under {title!r} would be ignored; call that column {meant[0]!r}"]
     return []
 
 

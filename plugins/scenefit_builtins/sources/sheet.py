@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,11 @@ from scenefit import SpecError
 DELIMITERS = ",;\t"
 DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?")
 MAX_BYTES = 200_000_000
+
+BLANK = ("", "NA", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null")
+"""What R, pandas and spreadsheets write for a missing file or number."""
 
 
 @dataclass(frozen=True)
@@ -30,11 +35,18 @@ class Sheet:
             raise ValueError(f"{cell} may have a decimal mark or a thousands separator; write {cell}0 or {whole}")
         return cell.replace(",", ".") if match else cell
 
-    def has_decimal_commas(self, column: int) -> bool:
-        """Whether a column holds numbers alone, written with commas."""
-        return "," in self.decimal_marks and all(
-            re.fullmatch(r"([-+]?\d+(,\d+)?([eE][-+]?\d+)?|NA)?", row[column]) for row in self.rows.values()
-        )
+    def values(self, column: int) -> Sequence[str | float | None]:
+        """A column as numbers if that loses nothing, or else as text: 007, and 1.1 beside 1.10, are labels."""
+        cells = [row[column] for row in self.rows.values()]
+        given = set(cells).difference(BLANK)
+        if not given or not all(map(NUMBER.fullmatch, given)):
+            return cells
+        kind = int if all(cell.lstrip("-").isdigit() for cell in given) else float
+        try:
+            numbers = {cell: kind(self.number(cell)) for cell in given}
+        except ValueError:
+            return cells
+        return [numbers.get(cell) for cell in cells] if len(set(numbers.values())) == len(given) else cells
 
 
 def key(title: str) -> str:

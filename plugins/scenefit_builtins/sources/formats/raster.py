@@ -1,10 +1,13 @@
 """What every decoder returns."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
 from scenefit import Array
+
+BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,20 @@ class Raster:
 
 def upright(values: Array, orientation: object) -> Array:
     """Apply an EXIF or TIFF orientation. Any value but 2 to 8 leaves the picture as it is."""
+    if orientation not in range(2, 9):
+        return native(values)
     if orientation in (5, 6, 7, 8):
         values = values.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
         values = values[:, ::-1]
     if orientation in (3, 4, 7, 8):
         values = values[::-1]
-    return native(values)
+    # NumPy copies a turned picture several times faster by channel and in blocks that stay in the cache.
+    turned = np.empty(values.shape, values.dtype.newbyteorder("="))
+    source, target = np.atleast_3d(values, turned)
+    for left, channel in itertools.product(range(0, source.shape[1], BLOCK), range(source.shape[2])):
+        target[:, left : left + BLOCK, channel] = source[:, left : left + BLOCK, channel]
+    return turned
 
 
 def native(values: Array) -> Array:

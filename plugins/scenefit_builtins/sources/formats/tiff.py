@@ -34,9 +34,7 @@ def read(path: Path, index: int | None) -> Raster:
             raise SceneError(f"it is cut short before page {index + 1}")
         page = file.pages[index].aspage()
         _check(page, file.filehandle.size)
-        # Samples may be stored as planes, or pixel by pixel.
-        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-        values, white = _interpret(page, planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, 2))
+        values, white = _interpret(page, _samples(page))
         return Raster(upright(values[..., 0] if values.shape[2] == 1 else values, page.tags.valueof(274)), white)
 
 
@@ -60,6 +58,17 @@ def _check(page: Any, file_size: int) -> None:
         raise SceneError(f"it has {layers} bands or slices of unstated meaning; save it as grey or RGB, or one a page")
     if any(start + size > file_size for start, size in zip(page.dataoffsets, page.databytecounts, strict=True)):
         raise SceneError("it is cut short")
+
+
+def _samples(page: Any) -> Array:
+    """Rows × columns × samples, whether they are stored as planes or pixel by pixel."""
+    plain = page.photometric.name in ("MINISBLACK", "RGB") and page.planarconfig == 1 and not page.is_tiled
+    if plain and page.compression.name == "LZW" and page.bitspersample in (8, 16) and len(page.parent.pages) == 1:
+        from imagecodecs import tiff_decode  # libtiff is twice as fast at the commonest kind of photograph.
+
+        return np.atleast_3d(tiff_decode(Path(page.parent.filehandle.path).read_bytes()))
+    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+    return planes[0] if len(planes) == 1 else np.moveaxis(planes[..., 0], 0, 2)
 
 
 def _interpret(page: Any, samples: Array) -> tuple[Array, int | None]:
