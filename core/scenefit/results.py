@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from types import EllipsisType
@@ -30,7 +31,13 @@ class Results:
     Wherever an `analysis` is asked for, give its name or the analysis itself.
     """
 
-    def __init__(self, store: Store, folder: Path | None = None, experiment: Experiment | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        folder: Path | None = None,
+        experiment: Experiment | None = None,
+        store_previews: Callable[[], None] | None = None,
+    ) -> None:
         self.folder = folder
         """The result folder, or None if the results are only in memory."""
         self.spec: dict[str, Any] = store.get("spec")
@@ -40,7 +47,7 @@ class Results:
         self.skipped: dict[str, int] = store.get("skipped")
         """How many files were passed over, by extension."""
         self._opened, self._finished, self._experiment = store, store.get("finished"), experiment
-        self._assembled = Tables(store)
+        self._assembled, self._store_previews = Tables(store), store_previews
 
     def __repr__(self) -> str:
         ok, failed = self._store.count(ok=True), self._store.count(ok=False)
@@ -131,6 +138,9 @@ class Results:
     def previews(self, analysis: str | Analysis) -> dict[str, dict[str, Array]]:
         """By scene, the small pictures of an analysis's examples, in the order in which it named them."""
         name = self._name(analysis)
+        pending, self._store_previews = self._store_previews, None
+        if pending:
+            pending()
         found = {part.scene: unpack(part.data) for part in self._store.parts(kind="preview", name="", analysis=name)}
         return {scene: found[scene] for scene in self._store.get("examples").get(name, ()) if scene in found}
 

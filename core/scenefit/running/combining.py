@@ -1,6 +1,5 @@
 """The step after measuring: each analysis streams its measurements, and what it makes of them is stored."""
 
-import time
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from scenefit.analysis import Analysis, Combined, Measured, Measurement
 from scenefit.running import tasks
 from scenefit.running.workers import Workers
+from scenefit.spec.experiment import Experiment
 from scenefit.storage.folder import USUAL_EXPORTS, is_export_name
 from scenefit.storage.packing import unpack
 from scenefit.storage.store import COLLECTION, Part, Store
@@ -39,11 +39,11 @@ class Stream:
             yield Measured(scene, group, cells["user"] | core, measurement)
 
 
-def combine(store: Store, workers: Workers, items: Mapping[str, tasks.Item], files: Path | None) -> None:
-    """Combine every analysis, and mark the store as finished. Their further exports go to `files`, if given."""
+def combine(store: Store, experiment: Experiment, files: Path | None) -> dict[str, list[str]]:
+    """Combine every analysis, and return each one's example scenes. Their further exports go to `files`, if given."""
     parts: list[Part] = []
     examples: dict[str, list[str]] = {}
-    for analysis in workers.experiment.analyses if store.count(ok=True) else ():
+    for analysis in experiment.analyses if store.count(ok=True) else ():
         try:
             combined = analysis.combine(Stream(store, analysis.name))
             parts += _parts(store, analysis, combined)
@@ -53,8 +53,25 @@ def combine(store: Store, workers: Workers, items: Mapping[str, tasks.Item], fil
             error.add_note(f"This arose while the analysis {analysis.name!r} combined its measurements.")
             raise
         examples[analysis.name] = list(dict.fromkeys(map(str, combined.examples)))[:MAX_EXAMPLES]
-    store.put_combined([*parts, *_previews(workers, items, examples)])
-    store.set(examples=examples, finished=time.time_ns())
+    store.put_combined(parts)
+    return examples
+
+
+def store_previews(
+    store: Store, workers: Workers, items: Mapping[str, tasks.Item], examples: dict[str, list[str]]
+) -> None:
+    """Load the example scenes again, for their small pictures."""
+    wanted: dict[str, list[str]] = {}
+    for analysis, scenes in examples.items():
+        for scene in scenes:
+            wanted.setdefault(scene, []).append(analysis)
+    requests = [(items[scene], analyses) for scene, analyses in wanted.items()]
+    for batch in workers.map(tasks.preview, requests, on_death=lambda request, cause: cause):
+        for result in batch:
+            if isinstance(result, str):
+                warnings.warn(f"an example scene has no preview: {result}", stacklevel=1)
+            else:
+                store.add(result)
 
 
 def _parts(store: Store, analysis: Analysis, combined: Combined) -> Iterator[Part]:
@@ -76,17 +93,3 @@ def _write_files(combined: Combined, folder: Path) -> None:
             raise ValueError(f"the file name {name!r} is taken, or leads out of the result folder")
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-
-
-def _previews(workers: Workers, items: Mapping[str, tasks.Item], examples: dict[str, list[str]]) -> Iterator[Part]:
-    wanted: dict[str, list[str]] = {}
-    for analysis, scenes in examples.items():
-        for scene in scenes:
-            wanted.setdefault(scene, []).append(analysis)
-    requests = [(items[scene], analyses) for scene, analyses in wanted.items()]
-    for batch in workers.map(tasks.preview, requests, on_death=lambda request, cause: cause):
-        for result in batch:
-            if isinstance(result, str):
-                warnings.warn(f"an example scene has no preview: {result}", stacklevel=1)
-            else:
-                yield from result

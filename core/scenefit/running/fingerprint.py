@@ -1,11 +1,13 @@
 """Digests of everything that a measurement depends on: the spec, the files and the code."""
 
+import contextlib
 import dis
 import functools
 import hashlib
 import importlib.util
 import inspect
 import json
+import pickle
 import re
 import site
 import sys
@@ -54,7 +56,8 @@ def of_scene(item: Entry | Scene) -> str:
     if isinstance(item, Entry):
         files = [of_file(Path(file)) for file in item.files]
         return digest(item.name, item.group, files, dict(item.detail), list(item.columns.items()))
-    return digest([_value(getattr(item, field.name)) for field in fields(item) if field.init])
+    parts = (getattr(item, field.name) for field in fields(item) if field.init)
+    return digest([_value(part) if isinstance(part, np.ndarray) else repr(part) for part in parts])
 
 
 def of_named_files(parameters: Any) -> str:
@@ -141,6 +144,9 @@ def _value(value: Any) -> Any:
         return sorted(map(repr, value))
     if isinstance(value, Path):
         return of_file(value) if value.is_file() else str(value)
+    if not isinstance(value, str | bytes | int | float | tuple | None):
+        with contextlib.suppress(Exception):  # A repr may leave out the data, as a DataFrame's does.
+            return hashlib.sha256(pickle.dumps(value)).hexdigest()
     return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
 
 

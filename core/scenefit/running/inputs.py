@@ -82,6 +82,14 @@ def fresh(scene: Scene) -> Scene:
     return twin
 
 
+def detached(item: Entry | Scene) -> Entry | Scene:
+    """An item that stays as it is when the caller fills the same array with the next picture."""
+    if isinstance(item, Scene):
+        item = fresh(item)
+        item.image = item.image.copy()
+    return item
+
+
 def _named(items: list[Any]) -> list[Scene]:
     scenes = []
     for index, item in enumerate(items):

@@ -1,12 +1,12 @@
 """Decides what a result folder may keep, and so what is left to measure."""
 
-import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from scenefit.errors import SpecError
 from scenefit.running import fingerprint
-from scenefit.running.inputs import UNNAMED
+from scenefit.running.inputs import UNNAMED, printable
 from scenefit.running.tasks import Item
 from scenefit.source import Entry
 from scenefit.spec.experiment import Experiment
@@ -42,11 +42,18 @@ def reconcile(folder: Folder, spec: Mapping[str, Any], current: Mapping[str, Sta
     if origins:
         if changes := list(differences(fingerprint.method(stored), fingerprint.method(spec))):
             raise SpecError(f"{folder.path} holds the results of another spec ({'; '.join(changes[:3])}); {CURE}")
-        same_inputs = spec["source"] is not None and stored["source"] == spec["source"]
-        if not same_inputs and origins.isdisjoint(stamp.origin for stamp in current.values()):
-            raise SpecError(f"{folder.path} holds the results of other inputs; {CURE}")
+        if spec["source"] is None or stored["source"] != spec["source"]:
+            _refuse_other_inputs(folder, origins, {stamp.origin for stamp in current.values()})
     folder.store.remove(dropped)
     return kept
+
+
+def _refuse_other_inputs(folder: Folder, stored: set[str], current: set[str]) -> None:
+    """Inputs may grow, and lose files that were deleted. A narrower glob must not cost the results of the rest."""
+    unlisted = next((origin for origin in sorted(stored - current) if Path(origin).is_file()), None)
+    if unlisted or stored.isdisjoint(current):
+        example = f", such as {unlisted}" if unlisted else ""
+        raise SpecError(f"{folder.path} holds the results of other inputs{example}; {CURE}")
 
 
 def differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
@@ -69,6 +76,6 @@ def _brief(value: Any) -> str:
 
 def _origin(item: Item) -> str:
     if isinstance(item, Entry):
-        return fingerprint.digest(os.fspath(item.files[0]) if item.files else item.name)
+        return printable(str(item.files[0])) if item.files else fingerprint.digest(item.name)
     # A name that was made up from a position says nothing about which picture it is.
     return fingerprint.of_scene(item) if item.name.startswith(UNNAMED) else fingerprint.digest(item.name)

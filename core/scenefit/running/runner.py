@@ -1,7 +1,9 @@
 """Takes a spec to its results: list, measure, combine, export, draw."""
 
 import contextlib
+import functools
 import json
+import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,8 +15,8 @@ from scenefit import registry
 from scenefit.errors import SceneError, SpecError, describe
 from scenefit.results import Results
 from scenefit.running import resuming, tasks
-from scenefit.running.combining import combine
-from scenefit.running.inputs import Inputs, PathLike, list_entries, sort_out
+from scenefit.running.combining import combine, store_previews
+from scenefit.running.inputs import Inputs, PathLike, detached, list_entries, sort_out
 from scenefit.running.workers import InProcess, Processes, Workers
 from scenefit.scene import Scene
 from scenefit.spec.experiment import Experiment, ExperimentLike, SourceLike, resolve
@@ -125,17 +127,12 @@ class Run:
         self.spec = experiment.model_dump(mode="json")
 
     def execute(self, workers: Workers, overwrite: bool = False) -> Finished:
-        versions = registry.installed().versions
         if self.out is None:
-            store = Store(None, create=True)
-            store.set(spec=self.spec, versions=versions, skipped=self.skipped)
-            self._measure(store, workers, dict.fromkeys(self.items, Stamp("", "")))
-            combine(store, workers, self.items, None)
-            return Finished(Results(store, None, self.experiment), len(self.items), 0)
+            return Finished(self._in_memory(workers), len(self.items), 0)
         stamps = resuming.stamps(self.experiment, self.items)
         with claim(self.out, overwrite=overwrite) as folder:
             kept = resuming.reconcile(folder, self.spec, stamps)
-            self._record(folder, versions)
+            self._record(folder)
             self._measure(folder.store, workers, {name: stamp for name, stamp in stamps.items() if name not in kept})
             complete = folder.is_complete()
             if not complete:
@@ -144,10 +141,20 @@ class Run:
             report_error = "" if complete else self._draw(folder, results)
             return Finished(results, len(self.items), len(kept), folder.store.get("findings", ()), report_error)
 
-    def _record(self, folder: Folder, versions: Mapping[str, str]) -> None:
+    def _in_memory(self, workers: Workers) -> Results:
+        """Nothing is drawn, so previews wait until they are asked for."""
+        store = Store(None, create=True)
+        self._measure(store, workers, dict.fromkeys(self.items, Stamp("", "")))
+        examples = combine(store, self.experiment, None)
+        store.set(spec=self.spec, versions=registry.installed().versions, skipped=self.skipped, examples=examples)
+        kept = {name: detached(self.items[name]) for name in set().union(*examples.values())}
+        previews = functools.partial(store_previews, store, InProcess(self.experiment), kept, examples)
+        return Results(store, None, self.experiment, previews)
+
+    def _record(self, folder: Folder) -> None:
         if folder.store.get("spec") != self.spec:
             folder.store.set(finished=None, spec=self.spec)
-        folder.store.set(versions=versions, skipped=self.skipped)
+        folder.store.set(versions=registry.installed().versions, skipped=self.skipped)
         if not folder.is_complete():
             with folder.staging() as staging:
                 text = json.dumps(self.spec, indent=2, ensure_ascii=False) + "\n"
@@ -165,10 +172,12 @@ class Run:
 
     def _export(self, folder: Folder, workers: Workers) -> None:
         self.progress("Combining", len(self.items), len(self.items))
-        folder.store.set(exported=None, findings=[])
+        folder.store.set(finished=None, exported=None, findings=[])
         folder.withdraw(name for name in folder.exports if name != SPEC)
         with folder.staging() as staging:
-            combine(folder.store, workers, self.items, staging)
+            examples = combine(folder.store, self.experiment, staging)
+            store_previews(folder.store, workers, self.items, examples)
+            folder.store.set(examples=examples, finished=time.time_ns())
             self.progress("Writing tables", len(self.items), len(self.items))
             tables = Tables(folder.store)
             for name in tables.names:

@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic_core import PydanticUndefined
 
 from scenefit import registry
 from scenefit.analysis import Analysis
 from scenefit.component import Component, named_class
 from scenefit.errors import SpecError
 from scenefit.source import Source
-from scenefit.spec.problems import explain, place
+from scenefit.spec.problems import explain, model_of, place
 
 MAX_SPEC_BYTES = 20_000_000
 MAX_ANALYSES = 1000
+JSON_RULES = 'JSON takes straight "double" quotes and decimal points, and no comments or trailing commas'
 
 
 class Experiment(BaseModel):
@@ -63,7 +65,7 @@ def resolve(
         document["source"] = _source_document(document.get("source"), source, paths)
     for dotted, value in (overrides or {}).items():
         try:
-            document = _with(document, dotted.replace("[", ".").replace("]", "").split("."), value)
+            document = _with(document, Experiment, dotted.replace("[", ".").replace("]", "").split("."), value)
         except LookupError as error:
             problems.append(f"{dotted}: cannot be set, since {error.args[0]}")
     try:
@@ -119,9 +121,9 @@ def _read(experiment: ExperimentLike) -> tuple[dict[str, Any], Path | None, list
         return dict(document), folder, list(_repeated_keys(document, ()))
     except json.JSONDecodeError as error:
         line = error.doc.split("\n")[error.lineno - 1][max(error.colno - 40, 0) : error.colno + 40].strip()
-        cure = " Write / or \\\\ in paths." if "escape" in error.msg else ""
+        cure = "Write / or \\\\ in paths" if "escape" in error.msg else JSON_RULES
         raise SpecError(
-            f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.{cure}\n  {line}"
+            f"{path} is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}. {cure}.\n  {line}"
         ) from None
     except UnicodeDecodeError:
         raise SpecError(f"{path} is not UTF-8 text; a spec is a JSON file saved as UTF-8") from None
@@ -193,13 +195,16 @@ def _source_document(own: Any, source: SourceLike | None, paths: Sequence[str | 
     return document
 
 
-def _with(node: Any, steps: list[str], value: Any) -> Any:
+def _with(node: Any, annotation: Any, steps: list[str], value: Any) -> Any:
     """A copy of `node` with `value` at the end of `steps`. A list's items go by index, or by name."""
     if not steps:
         return value
     node, step = _opened({} if node is None else node), steps[0]
     if isinstance(node, dict):
-        return node | {step: _with(node.get(step), steps[1:], value)}
+        model = model_of(annotation, node)
+        field = model.model_fields.get(step) if model else None
+        default = field.default if field and field.default is not PydanticUndefined else None
+        return node | {step: _with(node.get(step, default), field and field.annotation, steps[1:], value)}
     if not isinstance(node, list):
         raise LookupError(f"{node!r} has no part {step!r}")
     names = [item.get("name", item.get("type")) if isinstance(item, dict) else None for item in map(_opened, node)]
@@ -209,5 +214,5 @@ def _with(node: Any, steps: list[str], value: Any) -> Any:
         index = names.index(step)
     else:
         raise LookupError(f"the list has no single item {step!r}; its items are numbered 0 to {len(node) - 1}")
-    node[index] = _with(node[index], steps[1:], value)
+    node[index] = _with(node[index], annotation, steps[1:], value)
     return node

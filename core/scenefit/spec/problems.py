@@ -56,7 +56,7 @@ def _follow(item: ErrorDetails, root: type[BaseModel], node: Any) -> tuple[list[
         if isinstance(node, list | tuple) and isinstance(step, int) and step < len(node):
             node = node[step]
         elif isinstance(node, Mapping) and step in node:
-            if model := _model(annotation, node):
+            if model := model_of(annotation, node):
                 keys = list(model.model_fields)
                 annotation = model.model_fields[str(step)].annotation if step in keys else None
             node = node[step]
@@ -66,10 +66,10 @@ def _follow(item: ErrorDetails, root: type[BaseModel], node: Any) -> tuple[list[
     return steps, keys
 
 
-def _model(annotation: Any, node: Mapping[str, Any]) -> type[BaseModel] | None:
+def model_of(annotation: Any, node: Mapping[str, Any]) -> type[BaseModel] | None:
     """The model that validates `node`, in a field so annotated."""
     if inner := get_args(annotation):
-        return next(filter(None, (_model(member, node) for member in inner)), None)
+        return next(filter(None, (model_of(member, node) for member in inner)), None)
     if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
         return None
     try:

@@ -13,13 +13,13 @@ ALIGNMENT = 8
 def pack(items: Mapping[str, Any]) -> bytes:
     """Lists go in the header as they are. An array is there as its dtype and shape."""
     header: dict[str, Any] = {}
-    data = []
+    data: list[Any] = []
     for name, item in items.items():
         if isinstance(item, np.ndarray):
             if item.dtype.kind not in "biufcU":
                 raise TypeError(f"the array {name!r} must hold numbers, not {item.dtype}")
             header[name] = {"dtype": item.dtype.str, "shape": item.shape}
-            data += [item.tobytes(), bytes(-item.nbytes % ALIGNMENT)]
+            data += [np.ascontiguousarray(item).data, bytes(-item.nbytes % ALIGNMENT)]
         else:
             header[name] = item
     text = to_json(header, fallback=plain)

@@ -85,7 +85,7 @@ class Stamp(NamedTuple):
     digest: str
     """Changes with anything that could change the scene's measurements."""
     origin: str
-    """Which scene it is, however it has changed."""
+    """Which scene it is, however it has changed. For a file, its path."""
 
 
 class Store:
@@ -144,6 +144,10 @@ class Store:
         """Replace all that was derived from the whole collection."""
         with self._db:
             self._db.execute("DELETE FROM parts WHERE scene = ? OR kind = 'preview'", (COLLECTION,))
+            self._insert(parts)
+
+    def add(self, parts: Iterable[Part]) -> None:
+        with self._db:
             self._insert(parts)
 
     def count(self, *, ok: bool) -> int:
