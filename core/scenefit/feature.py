@@ -48,10 +48,15 @@ class Feature(Component):
         """Flat areas and their rims, which maximum likelihood sets aside. It always sets aside exact zeros."""
         return None
 
-    def histograms(self, scene: Scene, where: Array, step: float | None = None) -> Iterator[Histogram]:
-        """The maps' values at `where`, binned. A feature with a faster way overrides this, and may stack its maps."""
+    def histograms(
+        self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True
+    ) -> Iterator[Histogram]:
+        """The maps' values at `where`, binned. A feature with a faster way overrides this, and may stack its maps.
+
+        Counts by tile are needed only if `tiled`.
+        """
         for map_ in self._checked_maps(scene):
-            yield Histogram.of(map_.values, where, labels=map_.labels, step=step)
+            yield Histogram.of(map_.values, where, labels=map_.labels, step=step, tiled=tiled)
 
     def _checked_maps(self, scene: Scene) -> Iterator[Map]:
         for map_ in self.maps(scene):

@@ -9,15 +9,15 @@ import numba
 F = TypeVar("F", bound=Callable[..., object])
 
 
-def kernel(function: F | None = None, *, reorder: bool = False) -> F:
+def kernel(function: F | None = None, *, fuse: bool = False, reorder: bool = False) -> F:
     """Compile a loop with Numba and cache it on disk. NaN keeps its meaning, and division by zero gives infinity.
 
-    `reorder` lets the compiler regroup sums and fuse multiply-adds. That vectorises reductions, but terms that should
-    cancel exactly may no longer do so.
+    `fuse` allows fused multiply-adds. `reorder` also lets the compiler regroup sums. That vectorises reductions, but
+    terms that should cancel exactly may no longer do so.
     """
     if function is None:
-        return cast(F, functools.partial(kernel, reorder=reorder))
-    fastmath = {"reassoc", "contract", "nsz"} if reorder else False
+        return cast(F, functools.partial(kernel, fuse=fuse, reorder=reorder))
+    fastmath = {"reassoc", "contract", "nsz"} if reorder else {"contract"} if fuse else False
     compile_ = functools.partial(numba.njit, nogil=True, error_model="numpy", fastmath=fastmath)
     try:
         return cast(F, compile_(cache=True)(function))

@@ -10,7 +10,7 @@ from scenefit.jit import kernel
 from scenefit.stats import anderson_darling, likelihood
 from scenefit.stats.evidence import Evidence, in_reported_units, reported
 from scenefit.stats.grid import Grid
-from scenefit.stats.histogram import Histogram
+from scenefit.stats.histogram import Histogram, Units
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params
 from scenefit.stats.sample import Sample
@@ -60,6 +60,12 @@ class Split:
     def units(self) -> Array:
         return 1 / np.vecdot(self.share, self.share)
 
+    @functools.cached_property
+    def excess_below(self) -> Array:
+        """`excess` summed up to each edge between cells."""
+        cells = self.excess.shape[1]
+        return np.tri(cells - 1, cells, dtype=np.float32) @ self.excess
+
     def variance(self, parts: Array) -> Array:
         """The total variance of the sum over units of centred `parts`, of shape (..., rows, any, units)."""
         own = np.vecdot(parts, parts).sum(axis=-1)
@@ -72,21 +78,21 @@ class Split:
         return np.fmax(alone, (own + np.vecdot(parts, neighbours).sum(axis=-1)) / left)
 
 
-def evidence(split: Split, family: Model, parts: Params) -> Evidence:
+def too_few(units: Units) -> str:
+    """Why there is no evidence, if the units turn out to be too few."""
+    if units.touching is None:
+        return "too few independent scenes for a p-value or standard errors"
+    if len(units.touching) == 1:
+        return "the map is too few correlation lengths across for a p-value or standard errors"
+    return "the values lie in too few tiles for a p-value or standard errors"
+
+
+def evidence(split: Split, family: Model, parts: Params, reason: str) -> Evidence:
     """Test the `family` at its maximum likelihood fit, and sum each reported quantity's `parts` over the units."""
     enough = split.units >= FEWEST_UNITS
-    if split.touching is None:
-        reason = "too few independent scenes for a p-value or standard errors"
-    elif len(split.touching) == 1:
-        reason = "the map is too few correlation lengths across for a p-value or standard errors"
-    else:
-        reason = "the values lie in too few tiles for a p-value or standard errors"
-    notes = ["" if fine else reason for fine in enough]
-    if not enough.any():
-        nothing = np.full(enough.size, np.nan)
-        return Evidence(nothing, dict.fromkeys(parts, nothing), split.units, notes)
     errors = np.sqrt(split.variance(np.array(list(parts.values()))[:, :, None]))
     stderr = dict(zip(parts, np.where(enough, errors, np.nan), strict=True))
+    notes = ["" if fine else reason for fine in enough.tolist()]
     return Evidence(np.where(enough, _p_value(split, family), np.nan), stderr, split.units, notes)
 
 
@@ -120,14 +126,14 @@ def _p_value(split: Split, family: Model) -> Array:
     cdf, slopes = anderson_darling.linearised(family, split.cells.edges[:, 1:-1])
     # Few units reach the far tails, so these may not outweigh the rest.
     root = np.sqrt(anderson_darling.edge_weights(cdf, 0.01))
-    slopes = np.nan_to_num(slopes * root[..., None])
-    slopes /= np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1e-30)
-    absorbed = slopes @ np.linalg.solve(slopes.mT @ slopes + 1e-10 * np.eye(slopes.shape[2]), slopes.mT)
-    unexplained = (np.eye(cdf.shape[1]) - absorbed) * root[:, None]
-    gap = (unexplained @ (np.cumsum(split.observed, axis=1)[:, :-1] - cdf)[..., None])[..., 0]
-    running_sum = np.tri(cdf.shape[1], cdf.shape[1] + 1, dtype=np.float32)
-    noise = unexplained.astype(np.float32) @ running_sum @ split.excess
-    gram = (noise @ np.ascontiguousarray(noise.mT)).astype(float)
+    slopes = np.where(np.isfinite(slopes), slopes, 0) * root[..., None]
+    slopes /= np.maximum(np.sqrt(np.vecdot(slopes.mT, slopes.mT))[:, None], 1e-30)
+    solver = np.linalg.inv(slopes.mT @ slopes + 1e-10 * np.eye(slopes.shape[2])) @ slopes.mT
+    gap = (root * (np.cumsum(split.observed, axis=1)[:, :-1] - cdf))[..., None]
+    gap = (gap - slopes @ (solver @ gap))[..., 0]
+    noise = split.excess_below * root[..., None].astype(np.float32)
+    noise -= slopes.astype(np.float32) @ (solver.astype(np.float32) @ noise)
+    gram = (noise @ noise.mT).astype(float)
     freedom = np.trace(gram, axis1=1, axis2=2) ** 2 / np.vecdot(gram, gram).sum(axis=1)  # Satterthwaite's
     return special.fdtrc(freedom, freedom * (split.units - 1), np.vecdot(gap, gap) / split.variance(noise))
 

@@ -1,13 +1,14 @@
 """Fits distributions to a stack of samples, and judges the fits."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
 from scenefit.stats import anderson_darling, dependent, independent, likelihood
 from scenefit.stats.dependent import Split
 from scenefit.stats.distribution import Distribution
-from scenefit.stats.evidence import Evidence, reported
+from scenefit.stats.evidence import Evidence
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params, chosen
@@ -51,7 +52,8 @@ class Fitter:
 
     @classmethod
     def of(cls, histogram: Histogram) -> "Fitter":
-        return cls(histogram.sample, histogram.zeros, histogram)
+        few = histogram.units.counts.shape[2] < dependent.FEWEST_UNITS
+        return cls(histogram.sample, histogram.zeros, histogram, doubt=dependent.too_few(histogram.units) * few)
 
     @np.errstate(all="ignore")
     def fit(self, distribution: Distribution, rule: Rule, set_aside: float = 0, *, tested: bool = True) -> Table:
@@ -129,15 +131,14 @@ class Fitter:
                 parts = dependent.sandwich(split, smooth)
             else:
                 parts = dependent.jackknife(self.histogram, ok, model)
-            found = dependent.evidence(split, family, parts)
+            found = dependent.evidence(split, family, parts, dependent.too_few(self.histogram.units))
         if self.independent:
             p_value = independent.p_value(family, sample, misfit) if np.isfinite(misfit[0]) else misfit
             found = replace(found, p_value=p_value, units=sample.n, note=[""])
-        gaps = np.isnan([found.stderr[name] for name in reported(model, params)]).any(axis=0)
-        notes = [
-            note or _note(distribution, *row)
-            for note, *row in zip(found.note, np.isnan(found.p_value), gaps, held.tolist(), strict=True)
-        ]
+        gaps = np.isnan(list(found.stderr.values())).any(axis=0).tolist()
+        rows = zip(found.note, np.isnan(found.p_value).tolist(), gaps, held.tolist(), strict=True)
+        names = distribution.estimated
+        notes = [note or _note(untested, gap, list(compress(names, cusps))) for note, untested, gap, cusps in rows]
         return replace(found, note=notes)
 
     def _split(self, histogram: Histogram, sample: Sample) -> Split:
@@ -173,10 +174,9 @@ def _outcome(distribution: Distribution, params: Params) -> Array:
     return np.where(bound, "at_bound", np.where(np.isnan(values).any(axis=1), "no_solution", "ok"))
 
 
-def _note(distribution: Distribution, untested: bool, incomplete: bool, held: list[bool]) -> str:
+def _note(untested: bool, incomplete: bool, names: list[str]) -> str:
     if untested:
         return "no p-value: the family has no testable maximum likelihood fit to these values"
     if incomplete:
         return "no standard errors: the estimate fails when some of the values are left out"
-    names = [name for name, is_held in zip(distribution.estimated, held, strict=True) if is_held]
     return f"no standard error for {', '.join(names)}: the likelihood has a cusp" if names else ""

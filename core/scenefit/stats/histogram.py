@@ -45,13 +45,24 @@ class Histogram:
 
     @classmethod
     def of(
-        cls, values: Array, where: Array | None = None, *, labels: Labels | None = None, step: float | None = None
+        cls,
+        values: Array,
+        where: Array | None = None,
+        *,
+        labels: Labels | None = None,
+        step: float | None = None,
+        tiled: bool = True,
     ) -> "Histogram":
         """One map's finite values at `where`, by tile. With a `step`, each stands for an interval of that width."""
-        where = np.isfinite(values) if where is None else where & np.isfinite(values)
-        tiling = Tiling.of(where, values, ignore_zeros=step is None)
+        where = np.isfinite(values) if where is None else where
+        # Indexing by a mask is quick only where it has long runs.
+        points = values[where] if 2 * np.count_nonzero(where) > where.size else values.take(np.flatnonzero(where))
+        if not (finite := np.isfinite(points)).all():
+            points, where = points[finite], where & np.isfinite(values)
+        tiling = Tiling.of(where, values, ignore_zeros=step is None) if tiled else Tiling.whole(values.shape)
         touching = tiling.touching
-        histogram = cls.of_points(values[where], tiling.tiles_at(where), len(touching), step=step)
+        tiles = tiling.tiles_at(where) if len(touching) > 1 else np.zeros(points.size, np.uint8)
+        histogram = cls.of_points(points, tiles, len(touching), step=step)
         return replace(histogram, units=replace(histogram.units, touching=touching), labels=[labels or {}])
 
     @classmethod
@@ -100,7 +111,7 @@ class Histogram:
             edges=self.edges[bins.start : bins.stop + 1],
             counts=np.ascontiguousarray(self.counts[:, bins]),
             values=np.ascontiguousarray(self.values[:, bins]),
-            units=replace(self.units, counts=self.units.counts[:, start:stop]),
+            units=replace(self.units, counts=np.ascontiguousarray(self.units.counts[:, start:stop])),
         )
 
     @cached_property

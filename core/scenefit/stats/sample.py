@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from scenefit.jit import kernel
 from scenefit.tables import Array
 
 CONDENSED_SIZE = 4096
@@ -45,8 +46,8 @@ class Sample:
     @cached_property
     def cumulative(self) -> Array:
         """The weight below each bound between values, from none to all."""
-        total = np.zeros((len(self), self.weights.shape[1] + 1))
-        np.cumsum(self.weights, axis=1, out=total[:, 1:])
+        total = np.empty((len(self), self.weights.shape[1] + 1))
+        _accumulate(plain(self.weights), total)
         return total
 
     @property
@@ -76,7 +77,10 @@ class Sample:
 
     def mean(self, of_values: Array) -> Array:
         """Each row's weighted mean of a quantity that has the shape of `values`."""
-        return np.vecdot(np.where(self.weights > 0, of_values, 0), self.weights) / self.n
+        total = np.vecdot(of_values, self.weights)
+        if np.isnan(total).any():  # The quantity need not exist where there is no weight.
+            total = np.vecdot(np.where(self.weights > 0, of_values, 0), self.weights)
+        return total / self.n
 
     def magnitude_quantile(self, level: float) -> Array:
         """Each row's quantile of |x|. Binned rows must share their edges."""
@@ -117,12 +121,13 @@ class Sample:
 
     def cuts(self, count: int) -> Array:
         """Bounds that split each row into `count` cells of like weight, finer in the tails. Some may coincide."""
-        levels = _levels(count - 1)
-        column = self._columns_at(levels)
-        nearer_top = take(self.cumulative, column) + take(self.weights, column) / 2 < levels * self.n[:, None]
+        cuts = np.empty((len(self), count + 1), int)
+        cuts[:, 0], cuts[:, -1] = self.span[0], self.span[1] + 1
+        cuts[:, 1:-2] = self._columns_at(_levels(count - 1), nearest_bound=True)
         # A cell across zero would hide a cusp there, or the gap between two tails.
-        zero = np.clip(np.count_nonzero(self.values < 0, axis=1), self.span[0], self.span[1] + 1)
-        return np.sort(np.column_stack([self.span[0], column + nearer_top, zero, self.span[1] + 1]))
+        cuts[:, -2] = np.minimum(np.maximum(self._negatives, cuts[:, 0]), cuts[:, -1])
+        cuts.sort()
+        return cuts
 
     def bounds(self, cuts: Array) -> Array:
         """Where the `cuts` lie. Between raw values, halfway."""
@@ -133,11 +138,10 @@ class Sample:
 
     def merged(self, cuts: Array) -> "Sample":
         """The cells between `cuts` as bins, each at the mean of its values."""
-        weights, edges = np.diff(take(self.cumulative, cuts)), self.bounds(cuts)
-        starts = cuts + self.weights.shape[1] * np.arange(len(self))[:, None]
-        sums = np.add.reduceat(np.append(self.values * self.weights, 0), starts.ravel()).reshape(cuts.shape)[:, :-1]
-        means = np.divide(sums, weights, out=edges[:, 1:].copy(), where=weights > 0)
-        return replace(self, values=np.clip(means, edges[:, :-1], edges[:, 1:]), weights=weights, edges=edges)
+        edges = self.bounds(cuts)
+        weights, means = np.empty((2, len(self), cuts.shape[1] - 1))
+        _merge(plain(self.values), plain(self.weights), plain(cuts), edges, weights, means)
+        return replace(self, values=means, weights=weights, edges=edges)
 
     @cached_property
     def condensed(self) -> "Sample":
@@ -145,10 +149,20 @@ class Sample:
         is_long = self.edges is None and self.weights.shape[1] > 2 * CONDENSED_SIZE
         return self.merged(self.cuts(CONDENSED_SIZE)) if is_long else self
 
-    def _columns_at(self, levels: Array) -> Array:
-        """The column in which each row's cumulative share reaches each of `levels`."""
-        columns = [row[1:-1].searchsorted(levels * row[-1]) for row in self.cumulative]
-        return np.array(columns, int).reshape(len(self), levels.size)
+    @cached_property
+    def _negatives(self) -> Array:
+        return (self.values < 0).argmin(axis=1) + (self.values[:, -1] < 0) * self.values.shape[1]
+
+    def _columns_at(self, levels: Array, nearest_bound: bool = False) -> Array:
+        """The column in which each row's cumulative share reaches each of the rising `levels`."""
+        columns = np.empty((len(self), levels.size), int)
+        _search(self.cumulative, levels, nearest_bound, columns)
+        return columns
+
+
+def plain(array: Array) -> Array:
+    """Contiguous and writable, so that a kernel is compiled for one layout only."""
+    return array if array.flags.carray else array.copy()
 
 
 def take(stack: Array, columns: Array) -> Array:
@@ -163,3 +177,36 @@ def _levels(count: int) -> Array:
     share = 1 / (1 + np.exp(-odds))
     progress = (2 * share + (odds + 12) / 24) / 3
     return 1 / (1 + np.exp(-np.interp(np.arange(1, count) / count, progress, odds)))
+
+
+@kernel
+def _accumulate(weights: Array, out: Array) -> None:
+    for row in range(len(weights)):
+        out[row, 0] = total = 0.0
+        for at in range(weights.shape[1]):
+            total += weights[row, at]
+            out[row, at + 1] = total
+
+
+@kernel
+def _search(cumulative: Array, levels: Array, nearest_bound: bool, out: Array) -> None:
+    for row in range(len(out)):
+        below, at = cumulative[row], 0
+        for i in range(levels.size):
+            wanted = levels[i] * below[-1]
+            for stride in (256, 8, 1):
+                while at + stride < below.size - 1 and below[at + stride] < wanted:
+                    at += stride
+            out[row, i] = at + (nearest_bound and below[at] + below[at + 1] < 2 * wanted)
+
+
+@kernel(reorder=True)
+def _merge(values: Array, weights: Array, cuts: Array, edges: Array, sums: Array, means: Array) -> None:
+    for row in range(len(cuts)):
+        for cell in range(cuts.shape[1] - 1):
+            weight = moment = 0.0
+            for at in range(np.uint64(cuts[row, cell]), np.uint64(cuts[row, cell + 1])):
+                weight += weights[row, at]
+                moment += weights[row, at] * values[row, at]
+            low, high = edges[row, cell], edges[row, cell + 1]
+            sums[row, cell], means[row, cell] = weight, min(max(moment / weight, low), high) if weight > 0 else high

@@ -8,7 +8,7 @@ from scenefit.jit import kernel
 from scenefit.tables import Array
 
 MOST_TILES = 64
-FEWEST_TILES = 16
+FEWEST_TILES = 9
 CORRELATION_LENGTHS = 5
 SIGN_CORRELATION = 2 / np.pi * np.arcsin(1 / np.e)
 """What the signs of Gaussian values show when the values' correlation is 1/e."""
@@ -38,6 +38,10 @@ class Tiling:
             rows = columns = 1
         return cls(_bounds(down, rows), _bounds(across, columns))
 
+    @classmethod
+    def whole(cls, shape: tuple[int, ...]) -> "Tiling":
+        return cls(np.array([0, shape[0]]), np.array([0, shape[1]]))
+
     @property
     def shape(self) -> tuple[int, int]:
         return self.rows.size - 1, self.columns.size - 1
@@ -61,11 +65,11 @@ def _bounds(extent: slice, count: int) -> Array:
 
 def _room(values: Array, where: Array, density: float, ignore_zeros: bool) -> int:
     """How many tiles fit along the rows. A few lines are enough to tell, more of them where few pixels are chosen."""
-    lines = slice(None, None, max(1, int(values.size * density**2 / 12_000)))
-    values, where = values[lines], where[lines]
+    lines = slice(None, None, max(1, int(values.size / min(12_000 / density**2, 200_000))))
+    values, where = np.ascontiguousarray(values[lines]), np.ascontiguousarray(where[lines])
     if ignore_zeros:
         where = where & (values != 0)
-    some = np.sort(values[where][::7])
+    some = np.sort(values.take(np.flatnonzero(where)[::7]))
     if not some.size:
         return 1
     middle = some[some.size // 2]
@@ -75,7 +79,7 @@ def _room(values: Array, where: Array, density: float, ignore_zeros: bool) -> in
         if some.searchsorted(middle) + some.searchsorted(middle, "right") > some.size
         else values > middle
     )
-    length = _correlation_length(np.ascontiguousarray((2 * above.view(np.int8) - 1) * where))
+    length = _correlation_length((2 * above.view(np.int8) - 1) * where)
     return max(1, int(values.shape[1] / (CORRELATION_LENGTHS * length)))
 
 

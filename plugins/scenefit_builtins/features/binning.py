@@ -22,8 +22,7 @@ def survey(fx: Array, fy: Array, where: Array, pixels: int, steering: Array) -> 
 
 
 def counts(fx: Array, fy: Array, where: Array, steering: Array, grid: Grid) -> Array:
-    whole = Tiling(np.array([0, fx.shape[0]]), np.array([0, fx.shape[1]]))
-    return _counted(fx, fy, where, steering, grid, Grid.BITS, whole, 1)[..., 0]
+    return _counted(fx, fy, where, steering, grid, Grid.BITS, Tiling.whole(fx.shape), 1)[..., 0]
 
 
 def counts_by_tile(

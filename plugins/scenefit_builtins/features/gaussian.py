@@ -117,7 +117,7 @@ def _separable(values: Array, down: Array, across: Array, out: Array) -> None:
             _fold(line, reach, np.int64(1), across, row[reach : width - reach])
 
 
-@kernel
+@kernel(fuse=True)
 def _fold(source: Array, start: int, stride: int, weights: Array, out: Array) -> None:
     """Filter along one axis. Opposite pixels are paired first, so an odd kernel cancels equal values exactly."""
     sign, last = np.float32(1 if weights[0] else -1), weights.size - 1
@@ -130,8 +130,8 @@ def _fold(source: Array, start: int, stride: int, weights: Array, out: Array) ->
         a3, b3, w3 = _tap(source, start, stride, weights, k + 2)
         a4, b4, w4 = _tap(source, start, stride, weights, k + 3)
         for i in range(out.size):
-            near = w1 * (a1[i] + sign * b1[i]) + w2 * (a2[i] + sign * b2[i])
-            out[i] += near + (w3 * (a3[i] + sign * b3[i]) + w4 * (a4[i] + sign * b4[i]))
+            total = out[i] + w1 * (a1[i] + sign * b1[i]) + w2 * (a2[i] + sign * b2[i])
+            out[i] = total + w3 * (a3[i] + sign * b3[i]) + w4 * (a4[i] + sign * b4[i])
 
 
 @kernel

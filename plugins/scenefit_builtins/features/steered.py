@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
-from scenefit import Array, Histogram, Map, Scene, Tiling, Units
+from scenefit import Array, Grid, Histogram, Map, Scene, Tiling, Units
 from scenefit_builtins.features import binning, polar
 from scenefit_builtins.features.gaussian import GaussianFeature
 
-POLAR_FROM = 3_000_000
+POLAR_FROM = 9_000_000
 """The number of responses, over all directions, from which one polar histogram is the quicker way."""
 FEWEST_FOR_TILES = 10_000
 
@@ -38,7 +38,9 @@ class Steered(GaussianFeature):
         for angle, (cos, sin) in zip(self.angles.tolist(), self._steering(), strict=True):
             yield Map(cos * fx + sin * fy, {"direction": angle})
 
-    def histograms(self, scene: Scene, where: Array, step: float | None = None) -> Iterator[Histogram]:
+    def histograms(
+        self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True
+    ) -> Iterator[Histogram]:
         """One stack with a row for each direction, and a last row for the pool."""
         if step is not None:
             raise scene.error(f"the values of {self.type!r} are not rounded, so it takes no step")
@@ -53,11 +55,13 @@ class Steered(GaussianFeature):
         if rough.any():
             counts[rough] = binning.counts(fx, fy, where, steering[rough], grid)
 
-        # Responses closer than σ say little that is new about how tiles differ.
-        stride = max(1, min(round(self.sigma), int((pixels / FEWEST_FOR_TILES) ** 0.5)))
-        tiling = Tiling.of(where, fx, fy)
-        by_tile = _with_pool(binning.counts_by_tile(fx, fy, where, steering, grid, tiling, stride), np.float32)
-        counts, edges = _with_pool(counts, float), grid.edges
+        tiling = Tiling.of(where, fx, fy) if tiled else Tiling.whole(fx.shape)
+        if tiling.shape == (1, 1):
+            by_tile = np.add.reduceat(counts, np.arange(0, counts.shape[1], Grid.MERGED), axis=1)[..., None]
+        else:  # Responses closer than σ say little that is new about how tiles differ.
+            stride = max(1, min(round(self.sigma), int((pixels / FEWEST_FOR_TILES) ** 0.5)))
+            by_tile = binning.counts_by_tile(fx, fy, where, steering, grid, tiling, stride)
+        counts, by_tile, edges = _with_pool(counts, float), _with_pool(by_tile, np.float32), grid.edges
         stack = Histogram(
             edges,
             counts[:, :-1],
@@ -68,7 +72,7 @@ class Steered(GaussianFeature):
             symmetric=np.arange(len(counts)) == len(steering),
         ).trimmed()
         if off_centre:  # As on a steep ramp: each direction then needs bins about its own centre.
-            yield from super().histograms(scene, where)
+            yield from super().histograms(scene, where, tiled=tiled)
             stack = stack.rows(slice(-1, None))
         yield stack
 

@@ -1,6 +1,7 @@
 """Measures and combines."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -63,6 +64,11 @@ class FitAnalysis(Analysis):
             "unit": "The unit of the values, and so of each location and scale.",
             "scenes": "For a collection, the number of scenes that gave values.",
         },
+        "histograms": {
+            "lower": "The lower bound of a cell of a collection's histogram. Cells are of like weight, finer in the tails.",
+            "upper": "Its upper bound.",
+            "share": "Its share of the values, exact zeros and flat areas apart.",
+        },
         "scenes": {"<parameter>": "The scene's own estimate. Where needed, the name tells the model and the labels."},
     }
 
@@ -113,7 +119,8 @@ class FitAnalysis(Analysis):
             for binned, distribution, table in self._fitted(stacks)
         ]
         tables = {"fits": self._table(fitted), "summary": words.collection_summary(fitted)}
-        return Combined(tables, arrays=headlines.outlines(fitted))
+        outlines = headlines.outlines(fitted)
+        return Combined(tables | {"histograms": headlines.as_table(outlines)}, arrays=outlines)
 
     def statistics(self, columns: Sequence[str]) -> list[str]:
         return [column for column in columns if not column.endswith("accepted")]
@@ -133,9 +140,10 @@ class FitAnalysis(Analysis):
 
     def _stacks(self, scene: Scene) -> dict[bool, list[Binned]]:
         first, *others = self._flat_rules()
-        stacks = {first: list(bin_scene(scene, self.feature, self.where, self.step, keep_flat=first))}
-        if others and any(binned.set_aside for binned in stacks[first]):
-            stacks[True] = list(bin_scene(scene, self.feature, self.where, self.step, keep_flat=True))
+        binned = partial(bin_scene, scene, self.feature, self.where, self.step, tiled=self.per == "scene")
+        stacks = {first: list(binned(keep_flat=first))}
+        if others and any(each.set_aside for each in stacks[first]):
+            stacks[True] = list(binned(keep_flat=True))
         return stacks
 
     def _fitted(self, stacks: dict[bool, list[Binned]], *, tested: bool = True) -> Fitted:

@@ -49,7 +49,13 @@ class Binned:
 
 
 def bin_scene(
-    scene: Scene, feature: Feature, where: Detector | None, step: float | None, *, keep_flat: bool = False
+    scene: Scene,
+    feature: Feature,
+    where: Detector | None,
+    step: float | None,
+    *,
+    keep_flat: bool = False,
+    tiled: bool = True,
 ) -> Iterator[Binned]:
     flat = None if keep_flat or step else feature.flat(scene)
     for selection in select(where, scene, feature.valid(scene)):
@@ -59,7 +65,7 @@ def bin_scene(
         elif flat is not None:
             pixels = pixels & ~flat
             set_aside = int(np.count_nonzero(selection.pixels) - np.count_nonzero(pixels))
-        for histogram in feature.histograms(scene, pixels, step):
+        for histogram in feature.histograms(scene, pixels, step, tiled):
             labelled = replace(histogram, labels=[{**selection.labels, **own} for own in histogram.labels])
             yield Binned(labelled, set_aside, selection.valid_fraction, selection.too_sparse)
 

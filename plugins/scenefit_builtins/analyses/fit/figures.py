@@ -50,7 +50,7 @@ def plot(shown: list[Panel], feature: Feature) -> Plot:
         histogram.set_title(title, parse_math=False)
         histogram.set(xlabel=label, ylabel="density")
         qq.set(xlabel=axis_label("fitted quantile", feature.unit), ylabel=axis_label("observed quantile", feature.unit))
-    axes[0].legend()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
     caption = f"Histogram of the {feature.quantity} with the fitted densities, and observed against fitted quantiles."
     return Plot("histograms", f"{caption} Exact zeros and flat areas are left out.", figure)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scenefit import Array, Cell, Labels, Location
+from scenefit import Array, Cell, Labels, Location, Table, concatenate
 from scenefit_builtins.analyses.fit.binned import Binned
 
 if TYPE_CHECKING:
@@ -48,6 +48,15 @@ def outlines(fitted: "Fitted") -> dict[str, Array]:
             if key not in found and len(found) < MOST_OUTLINES and binned.fitter.sample.n[row]:
                 found[key] = _outline(binned, row)
     return found
+
+
+def as_table(found: dict[str, Array]) -> Table:
+    """`outlines` with a row for each cell."""
+    return concatenate(
+        {name: [value] * (edges.size - 1) for name, value in json.loads(key).items()}
+        | {"lower": edges[:-1], "upper": edges[1:], "share": np.diff(below)}
+        for key, (edges, below) in found.items()
+    )
 
 
 def text(value: Cell) -> str:
