@@ -154,8 +154,10 @@ def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result 
 
     results = load(folder)
     with claim(folder) as claimed:
-        draw(claimed, results)
+        problem = draw(claimed, results)
     typer.echo(f"Report: {folder / REPORT}")
+    if problem:
+        raise ScenefitError(problem)
 
 
 app.command()(questions.compare)

@@ -81,7 +81,7 @@ def list_installed() -> None:
 
 def _import_drawing() -> None:
     """These take a second, which passes anyway while the workers start."""
-    for module in ("pandas", "matplotlib.figure"):
+    for module in ("pandas", "scenefit.report.pictures"):
         importlib.import_module(module)
 
 

@@ -186,18 +186,20 @@ class Run:
     def _draw(self, folder: Folder, results: Results) -> str:
         self.progress("Drawing", len(self.items), len(self.items))
         try:
-            draw(folder, results)
+            problem = draw(folder, results)
         except Exception as error:
             if is_disk_trouble(error):
                 raise
             return f"the tables are written, but the report could not be drawn: {describe(error)}"
-        folder.store.set(exported=folder.store.get("finished"))
-        return ""
+        folder.store.set(exported=None if problem else folder.store.get("finished"))
+        return problem
 
 
-def draw(folder: Folder, results: Results) -> None:
-    from scenefit.report import findings, write_report
+def draw(folder: Folder, results: Results) -> str:
+    """Write the report, and say what is missing from it, if anything."""
+    from scenefit.report import write_report
 
     with folder.staging() as staging:
-        write_report(results, staging)
-    folder.store.set(findings=findings(results))
+        report = write_report(results, staging)
+    folder.store.set(findings=list(report.findings))
+    return "\n  ".join(["the report is incomplete:", *report.problems]) if report.problems else ""

@@ -91,13 +91,13 @@ class Pool(Workers):
     def map(self, task: Task, items: Sequence[Any], on_death: OnDeath) -> Generator[list[Any], None, None]:
         pending, batch_size = deque(items), 1
         running: dict[Future[Any], list[Any]] = {}
-        # A death fails every batch in flight. Those run again one at a time, so that the blame is certain.
-        suspects: deque[list[Any]] = deque()
+        # A death fails every batch in flight. Their items run again one at a time, so that the blame is certain.
+        suspects: deque[Any] = deque()
         try:
             while pending or suspects or running:
                 alone = bool(suspects) and not running
                 if alone:
-                    batch = suspects.popleft()
+                    batch = _take(suspects, 1)
                     running[self.submit(_run_sent, task, self._payload, batch)] = batch
                 while pending and not alone and not suspects and len(running) < 2 * self.size:
                     batch = _take(pending, min(batch_size, 1 + len(pending) // (2 * self.size)))
@@ -107,12 +107,10 @@ class Pool(Workers):
                     if error is None or not self.is_death(error):
                         results, batch_size = future.result()
                         yield results
-                    elif not alone:
-                        suspects.append(batch)
-                    elif len(batch) > 1:
-                        suspects.extendleft([item] for item in batch)
-                    else:
+                    elif alone:
                         yield [on_death(batch[0], DEATH)]
+                    else:
+                        suspects += batch
         finally:
             if running:
                 self.abandon(running)

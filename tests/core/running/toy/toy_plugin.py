@@ -5,7 +5,6 @@ import signal
 import sys
 import time
 from collections import Counter
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -28,12 +27,11 @@ class Numbers(scenefit.Source):
             for file, root in files.items()
             if file.suffix == ".txt"
         ]
-        return scenefit.Listing(entries, Counter(file.suffix for file in files if file.suffix != ".txt"))
+        return scenefit.Listing(entries, Counter(file.suffix for file in files if file.suffix not in (".txt", ".log")))
 
     def load(self, entry):
-        if log := os.environ.get("TOY_LOG"):
-            with Path(log).open("a") as file:
-                print(ascii(entry.name), file=file)
+        with (self.paths[0] / "loaded.log").open("a", encoding="utf-8") as log:
+            print(entry.name, file=log)
         time.sleep(self.seconds)
         match text := entry.files[0].read_text():
             case "kill":
@@ -71,6 +69,7 @@ class Mean(scenefit.Analysis):
     feature: scenefit.Feature = Times()
     offset_file: scenefit.SpecPath | None = None
     rows: int = 2
+    examples: int = 0
 
     def measure(self, scene):
         mean = next(self.feature.maps(scene)).values.mean()
@@ -90,7 +89,7 @@ class Mean(scenefit.Analysis):
             columns={"scenes": {"excess": means - means.mean()}, "fits": {"row": np.arange(self.rows * len(names))}},
             arrays={"means": means},
             files=[(f"extra/{self.name}.txt", str(means.mean()).encode())],
-            examples=names[:-3:-1],
+            examples=names[::-1][: self.examples],
         )
 
     def preview(self, scene):
