@@ -46,12 +46,18 @@ def compare(scene: scenefit.Scene, shape: tuple[int, int]) -> None:
         return scenefit.run("range-edges", scenes, jobs=1)
 
     ours, theirs = best_times([study, lambda: opencv_edges(grey, filled, DEGREES_PER_PIXEL)], 5)
-    print(f"{grey.size / 1e6:.1f} MP: scenefit {ours * 1e3:.0f} ms, opencv_edges {theirs * 1e3:.0f} ms, {theirs / ours:.1f}x")
+    print(
+        f"{grey.size / 1e6:.1f} MP: scenefit {ours * 1e3:.0f} ms, opencv_edges {theirs * 1e3:.0f} ms, {theirs / ours:.1f}x"
+    )
 
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    scenes = scenefit.read("middlebury", sys.argv[1:]) if sys.argv[1:] else scenefit.read({"type": "samples", "set": "motorcycle"})
+    scenes = (
+        scenefit.read("middlebury", sys.argv[1:])
+        if sys.argv[1:]
+        else scenefit.read({"type": "samples", "set": "motorcycle"})
+    )
     first = next(iter(scenes))
     with threadpool_limits(1):
         for size in SIZES:

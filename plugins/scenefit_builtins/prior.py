@@ -32,9 +32,8 @@ class RangePrior(BaseModel):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not len(self.sigma) == len(self.theta) == len(self.edges) + 1 or any(
-            a >= b for a, b in pairwise(self.edges)
-        ):
+        ascending = all(a < b for a, b in pairwise(self.edges))
+        if not (ascending and len(self.sigma) == len(self.theta) == len(self.edges) + 1):
             raise ValueError("edges must ascend, and sigma and theta must each have one value more than edges")
         return self
 
@@ -54,7 +53,8 @@ class RangePrior(BaseModel):
 
     def logpdf(self, range_gradient: ArrayLike, luminance_gradient: ArrayLike) -> Array:
         """The natural log of the density. The arguments broadcast, and NaN in either gives NaN."""
-        return OneSidedGGD().logpdf(np.asarray(range_gradient, float), self.parameters(luminance_gradient))
+        x = np.asarray(range_gradient, float)
+        return np.where(x < 0, -np.inf, OneSidedGGD().logpdf(np.abs(x), self.parameters(luminance_gradient)))
 
     def sample(self, luminance_gradient: ArrayLike, rng: np.random.Generator | int | None = None) -> Array:
         """An independent range gradient for each luminance gradient."""

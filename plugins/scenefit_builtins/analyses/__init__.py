@@ -6,6 +6,17 @@ from scenefit_builtins.analyses.curves.binned_means import BinnedMeans
 from scenefit_builtins.analyses.curves.edge_density import EdgeDensity
 from scenefit_builtins.analyses.edge_maps import EdgeMaps
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
+from scenefit_builtins.analyses.fit_overlay import FitOverlay
 from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
+from scenefit_builtins.analyses.range_prior import RangePriorAnalysis
 
-COMPONENTS: list[type[Component]] = [FitAnalysis, BinnedMeans, EdgeDensity, EdgeMaps, Contrast, LocalMaps]
+COMPONENTS: list[type[Component]] = [
+    FitAnalysis,
+    BinnedMeans,
+    EdgeDensity,
+    EdgeMaps,
+    FitOverlay,
+    RangePriorAnalysis,
+    Contrast,
+    LocalMaps,
+]

@@ -4,21 +4,21 @@ import heapq
 import json
 import math
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from scenefit import Analysis, Array, Combined, Detector, Feature, Measured, Measurement, Plot, Scene, select
+from scenefit import Analysis, Array, Combined, Detector, Feature, Measured, Measurement, Plot, Results, Scene, select
 from scenefit_builtins.analyses.curves.base import single_map
-from scenefit_builtins.analyses.curves.reporting import label_text
+from scenefit_builtins.analyses.curves.words import named
 from scenefit_builtins.features.maps import OnMap
 
-if TYPE_CHECKING:
-    from scenefit import Results
-
 LONGEST_SIDE = 800
-UNDEFINED = "#F0D9A8"
+WHITE, UNDEFINED = 254, 255
+PALETTE = np.array([*(3 * [grey + grey // WHITE] for grey in range(WHITE + 1)), (240, 217, 168)], np.uint8)
+"""Greys from black to white, and tan for what is undefined."""
+PANEL_INCHES, TITLE_INCHES, GAP_INCHES = 2.6, 0.25, 0.08
 NAMES = {"log": "LoG", "roberts": "Roberts"}
 
 
@@ -41,73 +41,69 @@ class EdgeMaps(Analysis):
         return Combined(examples=[scene.scene for scene in best])
 
     def preview(self, scene: Scene) -> dict[str, Array]:
-        """Each panel under its row, column and title. Maps are float32; edges are bytes, with 255 where undefined."""
-        block = math.ceil(max(scene.shape) / LONGEST_SIDE)
-        panels = {
-            json.dumps([0, column, feature.quantity]): single_map(feature, scene)[::block, ::block]
-            for column, feature in enumerate(self.maps)
-        }
-        top, everywhere = 1 if self.maps else 0, np.ones(scene.shape, bool)
+        """Each panel as indices into `PALETTE`, under its row, column and title."""
+        block, panels = math.ceil(max(scene.shape) / LONGEST_SIDE), {}
+        for column, feature in enumerate(self.maps):
+            picture, span = _greys(single_map(feature, scene)[::block, ::block], feature.unit)
+            panels[json.dumps([0, column, feature.quantity + span])] = picture
+        top, everywhere = min(len(self.maps), 1), np.ones(scene.shape, bool)
         for detectors in self.edges:
             rows = 0
             for column, detector in enumerate(detectors):
                 for row, found in enumerate(select(detector, scene, everywhere)):
-                    words = [f"{detector.map_name} edges"] if isinstance(detector, OnMap) else []
-                    words += [
-                        NAMES.get(detector.type, detector.type),
-                        *map(label_text, found.labels, found.labels.values()),
-                    ]
-                    panels[json.dumps([top + row, column, ", ".join(words)])] = _shrunk(
-                        found.pixels, found.defined, block
+                    of = f"{detector.map_name} edges" if isinstance(detector, OnMap) else ""
+                    title = ", ".join(
+                        filter(None, [of, NAMES.get(detector.type, detector.type), named({**found.labels})])
                     )
+                    panels[json.dumps([top + row, column, title])] = _shrunk(found.pixels, found.defined, block)
                     rows = max(rows, row + 1)
             top += rows
         return panels
 
-    def figures(self, results: "Results") -> Iterator[Plot]:
-        from scenefit import plotting
-
-        for number, (scene, stored) in enumerate(results.previews(self).items(), 1):
-            if not stored:
-                continue
-            places = [json.loads(name) for name in stored]
-            rows, columns = (max(place[i] for place in places) + 1 for i in (0, 1))
-            height, width = next(iter(stored.values())).shape
-            figure, axes = plotting.subplots(rows, columns, panel=(2.7, 2.6 * min(max(height / width, 0.2), 2) + 0.3))
-            for ax in axes:
-                ax.set_axis_off()
-            for (row, column, title), picture in zip(places, stored.values(), strict=True):
-                ax = axes[row * columns + column]
-                span = _show(ax, picture)
-                if row == 0 and self.maps:
-                    title = plotting.axis_label(title + span, self.maps[column].unit)
-                ax.set_title(title, fontsize=8, parse_math=False)
-            caption = (
-                f"Maps (dark is low) and edges (black) of the scene {scene}. Tan marks missing data and kernels' rims."
-            )
-            yield Plot(f"scene-{number}", caption, figure)
+    def figures(self, results: Results) -> Iterator[Plot]:
+        for number, (scene, panels) in enumerate(results.previews(self).items(), 1):
+            if panels:
+                caption = f"Maps (dark is low) and edges (black) of the scene {scene}. Tan marks what is undefined."
+                yield _sheet(f"scene-{number}", caption, panels)
 
     def methods(self) -> str:
         return "Edge maps show the scenes with the fewest missing pixels."
 
 
-def _shrunk(pixels: Array, defined: Array, block: int) -> Array:
-    """Each block's darkness. A thin line through a block makes it black, so that shrinking loses no edge."""
-    padded = np.pad(pixels, [(0, -side % block) for side in pixels.shape])
-    rows = padded.reshape(-1, block, padded.shape[1]).sum(axis=1, dtype=np.uint16)
-    counts = sum(rows[:, offset::block] for offset in range(block))
-    darkness = (np.minimum(counts, block) * np.float32(254 / block)).astype(np.uint8)
-    return darkness | (~defined[::block, ::block] & (counts == 0)) * np.uint8(255)
-
-
-def _show(ax: Any, picture: Array) -> str:
-    """Draw a panel. For a map, returns the span of its grey scale in words."""
-    from matplotlib import colormaps
-
-    edges = picture.dtype == np.uint8
-    values = np.where(picture == 255, np.nan, picture.astype(np.float32)) if edges else picture
+def _greys(values: Array, unit: str) -> tuple[Array, str]:
+    """A map's picture, and the span of its grey scale in words."""
     known = values[np.isfinite(values)]
-    low, high = (0, 254) if edges or not known.size else np.quantile(known[:: known.size // 20_000 + 1], [0.005, 0.995])
-    colours = colormaps["gray_r" if edges else "gray"].with_extremes(bad=UNDEFINED)
-    ax.imshow(colours((values - low) / ((high - low) or 1), bytes=True), interpolation="antialiased")
-    return f", {low:.2g} to {high:.2g}" if known.size else ""
+    if not known.size:
+        return np.full(values.shape, UNDEFINED, np.uint8), ""
+    low, high = np.quantile(known[:: known.size // 20_000 + 1], [0.005, 0.995])
+    greys = np.clip((values - low) / ((high - low) or 1), 0, 1) * WHITE
+    return np.nan_to_num(greys, nan=UNDEFINED).astype(np.uint8), f", {low:.3g} to {high:.3g} {unit}".rstrip()
+
+
+def _shrunk(pixels: Array, defined: Array, block: int) -> Array:
+    """A mask's picture. A thin line through a block makes it black, so that shrinking loses no edge."""
+    padded = np.pad(pixels, [(0, -side % block) for side in pixels.shape])
+    rows = padded.reshape(-1, block, padded.shape[1]).sum(axis=1, dtype=np.uint32)
+    counts = np.sum([rows[:, offset::block] for offset in range(block)], axis=0, dtype=np.uint32)
+    greys = (WHITE - np.minimum(counts, block) * WHITE // block).astype(np.uint8)
+    return greys + (~defined[::block, ::block] & (counts == 0))
+
+
+def _sheet(name: str, caption: str, panels: dict[str, Array]) -> Plot:
+    """All panels in one pair of axes, measured in inches: fifteen pairs would take a second to lay out."""
+    from scenefit.plotting import subplots
+
+    places = [json.loads(key) for key in panels]
+    rows, columns = (max(place[i] for place in places) + 1 for i in (0, 1))
+    height, width = next(iter(panels.values())).shape
+    scale = PANEL_INCHES / max(width, height / 1.5)
+    across, down = PANEL_INCHES + GAP_INCHES, height * scale + TITLE_INCHES
+    figure, [ax] = subplots(panel=(columns * across, rows * down))
+    for (row, column, title), picture in zip(places, panels.values(), strict=True):
+        middle, top = (column + 0.5) * across, row * down + TITLE_INCHES
+        extent = middle - width * scale / 2, middle + width * scale / 2, top + height * scale, top
+        ax.imshow(PALETTE.take(picture, axis=0), extent=extent)
+        ax.text(middle, top - 0.05, title, horizontalalignment="center", fontsize="small", in_layout=False)
+    ax.set(xlim=(0, columns * across), ylim=(rows * down, 0))
+    ax.set_axis_off()
+    return Plot(name, caption, figure)

@@ -4,21 +4,18 @@ import functools
 import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Combined, Labels, Measured, Measurement, Plot, Sample, Scene, Table, from_rows
-from scenefit_builtins.analyses.curves import base, cells, reporting
+from scenefit import Array, Combined, Labels, Measured, Measurement, Plot, Results, Sample, Scene, Table, from_rows
+from scenefit_builtins.analyses.curves import base, cells, words
 from scenefit_builtins.analyses.curves.cells import Cells
 from scenefit_builtins.analyses.curves.tally import TOO_FEW, Tally
 from scenefit_builtins.distributions import OneSidedGGD
 from scenefit_builtins.features.gradient import Gradient
 from scenefit_builtins.prior import RangePrior
-
-if TYPE_CHECKING:
-    from scenefit import Results
 
 # A joint cell's index is its class of luminance gradient (two an octave), then its range gradient (32 an octave).
 CLASS_BITS, VALUE_BITS = 1, 5
@@ -55,8 +52,8 @@ class RangePriorAnalysis(base.Clustered):
         self.check_cluster(scene)
         [(row, pixels, _)] = base.selections(None, scene, self.feature.valid(scene) & self.given.valid(scene))
         values, given = base.single_map(self.feature, scene), base.single_map(self.given, scene)
-        pixels = pixels & (values > 0) & (row["status"] == "ok")
-        found = _joint_cells(values[pixels], given[pixels])
+        at = cells.places(pixels & (values > 0) & (row["status"] == "ok"))
+        found = _joint_cells(values.take(at), given.take(at))
         return Measurement({"selections": from_rows([row])}, arrays={"index": found.index, "sums": found.sums})
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
@@ -97,38 +94,39 @@ class RangePriorAnalysis(base.Clustered):
         """A gain depends on the other scenes, so it describes no scene."""
         return []
 
-    def findings(self, results: "Results") -> Iterator[str]:
-        [gain], [classes] = (reporting.overall(results, self.name, name) for name in ("gain_bits", "classes"))
+    def findings(self, results: Results) -> Iterator[str]:
+        summary = words.rows_of(results, "summary", self.name)
+        [gain], [classes] = (words.matching(summary, statistic=name) for name in ("gain_bits", "classes"))
         if "estimate" not in classes:
-            yield f"{self.name}: no prior was saved ({classes['note']})."
+            yield f"{self.name}: there is no prior ({classes['note']})."
         elif "estimate" not in gain:
-            yield f"{self.name}: the prior is saved as {self.name}.json, with {gain['note']}."
+            yield f"{self.name}: the prior is fitted, but has {gain['note']}."
         else:
-            verdict = "That is no clear gain." if gain.get("low", gain["estimate"]) <= 0 else ""
+            verdict = " That is no clear gain." * (gain["low"] <= 0) if "low" in gain else f" {words.NO_INTERVAL}"
             yield (
-                f"{self.name}: on {gain['n']:.0f} scenes left out of the fit, knowing the {self.given.quantity} changes "
-                f"the log likelihood of the {self.feature.quantity}, against one unconditional model, by this many bits "
-                f"a pixel: {reporting.with_interval(gain)}{'' if 'low' in gain else f' ({TOO_FEW})'}. {verdict}"
-            ).strip()
-        yield from reporting.left_out(results, self.name)
+                f"{self.name}: on {words.counted(gain['n'])}, each left out of the fit, the {self.given.quantity} "
+                f"predicts the {self.feature.quantity} with a gain over one unconditional model, in bits a pixel, of "
+                f"{words.with_interval(gain)}.{verdict}"
+            )
+        yield from words.left_out(summary, self.name)
 
-    def figures(self, results: "Results") -> Iterator[Plot]:
+    def figures(self, results: Results) -> Iterator[Plot]:
         from scenefit import plotting
 
-        if "estimate" not in reporting.overall(results, self.name, "classes")[0]:
-            return
         table = results.table("prior", self, None)
+        if table.empty:
+            return
         figure, (size, shape) = plotting.subplots(1, 2)
         # The first class reaches down to zero and the last has no end; each is drawn an octave wide.
         inner = table["upper"].to_numpy(float)[:-1] if len(table) > 1 else np.ones(1)
         inner = np.maximum(inner, inner[inner > 1e-30].min(initial=1) / 2)
         edges = np.concatenate([inner[:1] / 2, inner[: len(table) - 1], inner[-1:] * 2])
         for name, colour in zip(("mean", "median"), plotting.COLOURS, strict=False):
-            size.stairs(table[name], edges, baseline=None, color=colour, linewidth=1.5, label=name)
-        shape.stairs(table["theta"], edges, baseline=None, color=plotting.COLOURS[0], linewidth=1.5)
+            size.stairs(table[name], edges, baseline=None, color=colour, label=name)
+        shape.stairs(table["theta"], edges, baseline=None, color=plotting.COLOURS[0])
         size.set(yscale="log", ylabel=plotting.axis_label(self.feature.quantity, self.feature.unit))
         shape.set(ylabel="shape θ")
-        size.legend(frameon=False)
+        size.legend(loc="upper left")
         for ax in (size, shape):
             ax.set(xscale="log", xlabel=plotting.axis_label(self.given.quantity, self.given.unit))
         yield Plot(
@@ -137,15 +135,15 @@ class RangePriorAnalysis(base.Clustered):
 
     def methods(self) -> str:
         return (
-            f"One-sided generalised Gaussians were fitted by maximum likelihood to {self.feature.methods()}, exact zeros "
-            f"apart, in half-octave classes of {self.given.methods()}, merged until each held {self.min_share:.2%} of "
-            f"the pixels. This prior was scored against a single such distribution by {self.folds}-fold "
-            f"cross-validation, each {self.unit_name} being left out whole."
+            f"One-sided generalised Gaussians were fitted by maximum likelihood to {self.feature.methods()}, exact "
+            f"zeros apart, in half-octave classes of {self.given.methods()}, merged until each held "
+            f"{self.min_share:.2%} of the pixels. This prior was scored against a single such distribution by "
+            f"{self.folds}-fold cross-validation, each {self.unit_name} being left out whole."
         )
 
     def _models(self, parts: list[Cells]) -> tuple[RangePrior, RangePrior] | None:
         """The conditional prior and the unconditional one, or None if a fit fails."""
-        if not parts:
+        if sum(part.sums[0].sum() for part in parts) < MIN_CLASS_PIXELS:
             return None
         found = functools.reduce(operator.add, parts)
         classes, value_cells = np.divmod(found.index, VALUE_CELLS)
@@ -157,7 +155,8 @@ class RangePriorAnalysis(base.Clustered):
         counts, sums = table
         means = np.where(counts > 0, sums / np.maximum(counts, 1), sums[-1] / counts[-1])
         fit = OneSidedGGD().estimate(Sample(means, counts))
-        if counts[-1].sum() < MIN_CLASS_PIXELS or not np.isfinite([fit["sigma"], fit["theta"]]).all():
+        shape = OneSidedGGD.parameters["theta"]
+        if not ((shape.low < fit["theta"]) & (fit["theta"] < shape.high) & (fit["sigma"] > 0)).all():
             return None
 
         def prior(edges: list[float], part: slice) -> RangePrior:

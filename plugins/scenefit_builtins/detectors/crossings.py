@@ -2,6 +2,9 @@
 
 The filter is the nine-point Laplacian followed by separable smoothing. Taking the differences first, in float64, makes
 flat areas and ramps exactly zero at any brightness, and leaves a sum that float32 can do, for every band from one copy.
+
+The loops run over flattened maps, which keeps narrow ones fast. A tap that wraps round to another row has crossed the
+NaN in the outer columns, so the result is NaN, as it should be.
 """
 
 import functools
@@ -11,21 +14,24 @@ import numpy as np
 
 from scenefit import Array, kernel
 
+RIGHT, DOWN = np.uint8(1), np.uint8(2)
+BLOCK = 2048
+
 
 def laplacian(values: Array, precision: float) -> Array:
     """The nine-point Laplacian. What rounding of the values at the relative `precision` could cause is zero."""
     sample = np.abs(values[::16, ::16])
     known = sample[np.isfinite(sample)]
     out = np.empty(values.shape, np.float32)
+    _laplacian(values.ravel(), values.shape[1], precision, known.sum() / max(known.size, 1), out.ravel())
     out[0] = out[-1] = out[:, 0] = out[:, -1] = np.nan
-    _laplacian(values, precision, known.sum() / max(known.size, 1), out)
     return out
 
 
 def large_steps(values: Array, least: float) -> Array:
-    """Where the right neighbour, and where the lower one, differs by more than `least`: two masks, stacked."""
-    large = np.zeros((2, *values.shape), bool)
-    _large_steps(values, least, large)
+    """For each pixel, the bits `RIGHT` and `DOWN` tell which neighbours differ from it by more than `least`."""
+    large = np.zeros(values.shape, np.uint8)
+    _large_steps(values.ravel(), values.shape[1], least, large.ravel())
     return large
 
 
@@ -35,20 +41,19 @@ def respond(curvature: Array, sigma: float, out: Array) -> float:
     if min(out.shape) <= 2 * radius:
         out[...] = np.nan
         return math.nan
-    out[:radius] = out[-radius:] = out[:, :radius] = out[:, -radius:] = np.nan
+    out[:radius] = out[-radius:] = np.nan
     return _respond(curvature.ravel(), out.shape[1], _taps(sigma, radius), out.ravel())
 
 
 def zero_crossings(response: Array, step: float, allowed: Array | None = None) -> Array:
     """Two masks, stacked: the edges, and where there is a response.
 
-    An edge is a change of sign to the right or below by more than `step`, toward an `allowed` neighbour.
+    An edge is a change of sign to the right or below by more than `step`, toward one of the `allowed` `large_steps`.
     """
     found = np.empty((2, *response.shape), bool)
-    found[:, 0] = found[:, -1] = found[..., 0] = found[..., -1] = False
-    if allowed is None:
-        allowed = np.ones((2, 1, response.shape[1]), bool)
-    _zero_crossings(response, np.float32(step), allowed, found)
+    found[:, 0] = found[:, -1] = False
+    ways = np.empty(0, np.uint8) if allowed is None else allowed.ravel()
+    _zero_crossings(response.ravel(), response.shape[1], np.float32(step), ways, found[0].ravel(), found[1].ravel())
     return found
 
 
@@ -62,37 +67,35 @@ def _taps(sigma: float, radius: int) -> Array:
 
 
 @kernel
-def _laplacian(values: Array, precision: float, typical: float, out: Array) -> None:
-    for y in range(1, len(values) - 1):
-        upper, row, lower, bends = values[y - 1], values[y], values[y + 1], out[y, 1:]
-        for x in range(row.size - 2):
-            sides = (upper[x + 1] + lower[x + 1]) + (row[x] + row[x + 2])
-            corners = (upper[x] + lower[x]) + (upper[x + 2] + lower[x + 2])
-            bend = (4 * sides + corners - 20 * row[x + 1]) * (1 / 6)
-            bends[x] = 0.0 if abs(bend) <= precision * (abs(sides) + typical) else bend
+def _laplacian(upper: Array, width: int, precision: float, typical: float, out: Array) -> None:
+    row, lower, bends = upper[width:], upper[2 * width :], out[width + 1 :]
+    for x in range(lower.size - 2):
+        sides = (upper[x + 1] + lower[x + 1]) + (row[x] + row[x + 2])
+        corners = (upper[x] + lower[x]) + (upper[x + 2] + lower[x + 2])
+        bend = (4 * sides + corners - 20 * row[x + 1]) * (1 / 6)
+        bends[x] = 0.0 if abs(bend) <= precision * (abs(sides) + typical) else bend
 
 
 @kernel
-def _large_steps(values: Array, least: float, large: Array) -> None:
-    for y in range(len(values) - 1):
-        row, lower, rightward, downward = values[y], values[y + 1], large[0, y], large[1, y]
-        for x in range(row.size - 1):
-            rightward[x], downward[x] = abs(row[x + 1] - row[x]) > least, abs(lower[x] - row[x]) > least
+def _large_steps(row: Array, width: int, least: float, large: Array) -> None:
+    lower = row[width:]
+    for x in range(lower.size):
+        large[x] = RIGHT * (abs(row[x + 1] - row[x]) > least) + DOWN * (abs(lower[x] - row[x]) > least)
 
 
 @kernel(reorder=True)
 def _respond(curvature: Array, width: int, taps: Array, out: Array) -> float:
-    radius = taps.size
-    columns, partial = np.empty(width, np.float32), np.empty(2 * width, np.float32)
+    reach, rim = taps.size - 1, taps.size * width
+    columns, partial = np.empty(BLOCK + 2 * reach, np.float32), np.empty(2 * (BLOCK + 2 * reach), np.float32)
     total = count = 0.0
-    for start in range(radius * width, out.size - radius * width, width):
-        row = out[start + radius : start + width - radius]
-        _filter(curvature, start, width, taps, partial, columns)
-        _filter(columns, radius, np.int64(1), taps, partial, row)
+    for start in range(rim, out.size - rim, BLOCK):
+        block = out[start : min(start + BLOCK, out.size - rim)]
+        _filter(curvature, start - reach, width, taps, partial, columns[: block.size + 2 * reach])
+        _filter(columns, reach, np.int64(1), taps, partial, block)
         size = known = np.float32(0)
-        for x in range(row.size):
-            size += abs(row[x]) if row[x] == row[x] else np.float32(0)
-            known += np.float32(row[x] == row[x])
+        for x in range(block.size):
+            size += abs(block[x]) if block[x] == block[x] else np.float32(0)
+            known += np.float32(block[x] == block[x])
         total, count = total + size, count + known
     return total / count
 
@@ -124,16 +127,14 @@ def _filter(source: Array, start: int, stride: int, taps: Array, partial: Array,
 
 
 @kernel
-def _zero_crossings(response: Array, step: float, allowed: Array, found: Array) -> None:
-    for y in range(1, len(response) - 1):
-        upper, row, lower = response[y - 1, 1:], response[y], response[y + 1, 1:]
-        rule = min(y, allowed.shape[1] - 1)
-        rightward, downward, edges, defined = allowed[0, rule, 1:], allowed[1, rule, 1:], found[0, y, 1:], found[1, y]
-        for x in range(row.size - 2):
-            left, at, right, above, below = row[x], row[x + 1], row[x + 2], upper[x], lower[x]
-            # An edge that is centred on a pixel gives exactly zero there, between the two signs.
-            across = ((left if at == 0 else at) * right < 0) & (abs(at - right) > step)
-            down = ((above if at == 0 else at) * below < 0) & (abs(at - below) > step)
-            edges[x] = (across & rightward[x]) | (down & downward[x])
-        for x in range(row.size):
-            defined[x] = row[x] == row[x]
+def _zero_crossings(upper: Array, width: int, step: float, allowed: Array, edges: Array, defined: Array) -> None:
+    row, lower = upper[width - 1 :], upper[2 * width :]
+    allowed, edges, defined = allowed[width:], edges[width:], defined[width:]
+    for x in range(lower.size):
+        left, at, right, above, below = row[x], row[x + 1], row[x + 2], upper[x], lower[x]
+        # An edge that is centred on a pixel gives exactly zero there, between the two signs.
+        across = ((left if at == 0 else at) * right < 0) & (abs(at - right) > step)
+        down = ((above if at == 0 else at) * below < 0) & (abs(at - below) > step)
+        ways = allowed[x] if allowed.size else RIGHT | DOWN
+        edges[x] = (across & (ways & RIGHT != 0)) | (down & (ways & DOWN != 0))
+        defined[x] = at == at

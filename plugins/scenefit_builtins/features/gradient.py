@@ -48,18 +48,19 @@ def roberts(values: Array) -> tuple[Array, Array]:
 
     A ramp of slope 1 gives 1. Differences are taken in float64, so that rounding separates no equal values.
     """
-    magnitude = np.empty(values.shape, np.float32)
+    magnitude, defined = np.empty(values.shape, np.float32), np.empty(values.shape, bool)
+    _roberts(values.ravel(), values.shape[1], magnitude.ravel(), defined.ravel())
     magnitude[-1] = magnitude[:, -1] = np.nan
-    _roberts(values, magnitude)
-    return magnitude, np.isfinite(magnitude)
+    defined[-1] = defined[:, -1] = False
+    return magnitude, defined
 
 
 @kernel
-def _roberts(values: Array, out: Array) -> None:
-    for y in range(len(values) - 1):
-        upper, lower, row = values[y], values[y + 1], out[y]
-        for x in range(row.size - 1):
-            falling, rising = upper[x] - lower[x + 1], upper[x + 1] - lower[x]
-            size = math.sqrt((falling * falling + rising * rising) / 2)
-            # Two colours of one luma can differ in their last bit.
-            row[x] = 0.0 if size < 1e-15 * abs(upper[x]) else size
+def _roberts(upper: Array, width: int, magnitude: Array, defined: Array) -> None:
+    lower = upper[width:]
+    for x in range(lower.size - 1):
+        falling, rising = upper[x] - lower[x + 1], upper[x + 1] - lower[x]
+        size = math.sqrt((falling * falling + rising * rising) / 2)
+        # Two colours of one luma can differ in their last bit.
+        magnitude[x] = 0.0 if size < 1e-15 * abs(upper[x]) else size
+        defined[x] = np.float32(size) < np.inf

@@ -50,8 +50,9 @@ class Clustered(Analysis):
         return f"cluster of scenes (by {self.cluster})" if self.cluster else "scene"
 
     def check_cluster(self, scene: Scene) -> None:
-        if self.cluster not in (None, "group", *scene.columns):
-            raise scene.error(f"it has no column {self.cluster!r} to cluster by; use `group` or a manifest's column")
+        value = "group" if self.cluster in (None, "group") else scene.columns.get(self.cluster or "")
+        if value in (None, "") or value != value:
+            raise scene.error(f"it has no {self.cluster!r} to cluster by; use `group`, or fill a manifest's column")
 
     def units(self, measured: Iterable[Measured]) -> Iterator[tuple[int, Measured]]:
         """Each scene with the number of its independent unit."""
@@ -85,7 +86,7 @@ def selections(detector: Detector | None, scene: Scene, valid: Array) -> Iterato
 
 def stored_selections(scene: Measured) -> Iterator[tuple[Key, str, float]]:
     """The labels, status and valid fraction of each row that `selections` gave."""
-    table = scene.measurement.tables["selections"]
+    table = scene.measurement.tables.get("selections", {})
     names = [name for name in table if name not in ("scene", "analysis", "status", "n", "valid_fraction")]
     for i, status in enumerate(table.get("status", ())):
         key = tuple((name, table[name][i]) for name in names if table[name][i] is not None)
@@ -105,7 +106,7 @@ class Coverage:
         for key, status, fraction in stored_selections(scene):
             self._statuses[key][status] += 1
             self._fractions[key] += 0 if status == "skipped" else fraction
-        if isinstance(size := scene.columns.get("degrees_per_pixel"), float) and size > 0:
+        if isinstance(size := scene.columns.get("degrees_per_pixel"), int | float) and size > 0:
             self._resolutions = [min([size, *self._resolutions]), max([size, *self._resolutions])]
             self._resolved += 1
 
@@ -149,4 +150,13 @@ def curve_rows(tally: Tally, edges: Array, labels: Labels, x: Labels, ys: list[L
 def summary_rows(rows: Iterable[Labels]) -> Iterator[Labels]:
     """Rows with every column that `summary` has."""
     for row in rows:
-        yield {"statistic": "", "group": "", "estimate": None, "low": None, "high": None, "n": None, "note": "", **row}
+        yield {
+            "statistic": "",
+            "group": None,
+            "estimate": None,
+            "low": None,
+            "high": None,
+            "n": None,
+            "note": "",
+            **row,
+        }

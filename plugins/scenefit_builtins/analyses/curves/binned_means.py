@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -17,17 +17,15 @@ from scenefit import (
     Measured,
     Measurement,
     Plot,
+    Results,
     Scene,
     concatenate,
     from_rows,
 )
-from scenefit_builtins.analyses.curves import base, cells, reporting
+from scenefit_builtins.analyses.curves import base, cells, figures, words
 from scenefit_builtins.analyses.curves.base import Key
 from scenefit_builtins.analyses.curves.cells import Cells
 from scenefit_builtins.analyses.curves.tally import Tally
-
-if TYPE_CHECKING:
-    from scenefit import Results
 
 MAX_BINS = 200
 MAX_GROUPS = 20
@@ -46,9 +44,6 @@ class BinnedMeans(base.Clustered):
     bins: int | None = Field(None, ge=2, le=MAX_BINS, description="How many bins; 10 if no size is given either.")
     pixels_per_bin: int | None = Field(
         None, ge=1, le=10**12, description=f"The size of a bin, in place of their number, up to {MAX_BINS} bins."
-    )
-    expected: Literal["rising", "falling"] | None = Field(
-        None, description="What the first curve should do. The findings say so if it does not."
     )
 
     @field_validator("y", mode="before")
@@ -84,7 +79,8 @@ class BinnedMeans(base.Clustered):
             if len(groups) <= MAX_GROUPS:
                 groups.add(scene.group)
             for key, found in _unpacked(scene):
-                pooled[key] = pooled[key] + found if key in pooled else found
+                counts = Cells(found.index, found.sums[:1])
+                pooled[key] = pooled[key] + counts if key in pooled else counts
         borders = {key: found.equal_counts(self._bins(found.sums[0].sum())) for key, found in pooled.items()}
 
         # With the bins known, a second reading of the stored cells gives each scene's share in them.
@@ -102,7 +98,7 @@ class BinnedMeans(base.Clustered):
             for key, index in borders.items()
         ]
         summary: list[Labels] = [
-            {**row, "group": group, **dict(key), **y, "n": tally.scenes}
+            {**row, "group": group or None, **dict(key), **y, "n": tally.scenes}
             for (key, group), tally in tallies.items()
             for y, rows in zip(ys, tally.lines(), strict=True)
             for row in rows
@@ -111,22 +107,25 @@ class BinnedMeans(base.Clustered):
         summary += coverage.rows()
         return Combined({"curves": concatenate(curves), "summary": from_rows(base.summary_rows(summary))})
 
-    def findings(self, results: "Results") -> Iterator[str]:
-        yield from reporting.trend(results, self.name, self.x, self.y[0], self.expected)
-        yield from reporting.left_out(results, self.name)
+    def findings(self, results: Results) -> Iterator[str]:
+        summary = words.rows_of(results, "summary", self.name)
+        yield from words.trends(summary, self.name, self.x, self.y)
+        yield from words.left_out(summary, self.name)
+        yield from words.resolutions(results, self.name)
 
-    def figures(self, results: "Results") -> Iterator[Plot]:
-        if (figure := reporting.draw_means(results, self.name)) is not None:
-            ys = " and ".join(y.quantity for y in self.y)
-            caption = f"Mean {ys} in equal-count bins of {self.x.quantity}, at {self._where}."
-            yield Plot("curves", caption + reporting.shading(results, self.name), figure)
+    def figures(self, results: Results) -> Iterator[Plot]:
+        ys = " and ".join(y.quantity for y in self.y)
+        return figures.means(
+            results, self.name, f"Mean {ys} in equal-count bins of {self.x.quantity}, at {self._where}."
+        )
 
     def methods(self) -> str:
         bins = f"bins of about {self.pixels_per_bin:,} pixels" if self.pixels_per_bin else f"{self._bins(0)} bins"
         return (
-            f"At {self._where}, we pooled the pixels of all scenes into {bins} with equal counts by {self.x.methods()}, "
-            f"and averaged {' and '.join(y.methods() for y in self.y)} in each. Lines were fitted to the bin means by "
-            f"weighted least squares, pooled and within scenes; 95% intervals leave out one {self.unit_name} at a time."
+            f"At {self._where}, we pooled the pixels of all scenes into {bins} with equal counts by "
+            f"{self.x.methods()}, and averaged {' and '.join(y.methods() for y in self.y)} in each. Lines were fitted "
+            "to the bin means by weighted least squares, pooled and within scenes; 95% intervals leave out one "
+            f"{self.unit_name} at a time."
         )
 
     @property

@@ -10,6 +10,8 @@ import numpy as np
 from scenefit import Array, kernel
 
 MANTISSA = 23
+OCTAVES = 257
+"""Of float32 on each side of zero, with one to spare for the offset."""
 OFFSET = 201
 """Borders lie this many floats above the round numbers, where ties gather that rounding noise could split."""
 
@@ -24,16 +26,7 @@ class Cells:
     @classmethod
     def of(cls, maps: list[Array], pixels: Array, bits: int) -> "Cells":
         """Sum float32 `maps` at `pixels`, in 2**`bits` cells an octave of the first."""
-        at = np.flatnonzero(pixels)
-        if not at.size:
-            return cls(np.empty(0, np.int32), np.empty((len(maps) + 1, 0)))
-        values, slots = maps[0].ravel().take(at), np.empty(at.size, np.uint32)
-        index = _assign(values.view(np.int32), MANTISSA - bits, slots)
-        sums = np.zeros((len(maps) + 1, index.size))
-        _count(values, slots, sums[0], sums[1])
-        for other, row in zip(maps[1:], sums[2:], strict=True):
-            _add(other.ravel(), at.view(np.uint64), slots, row)
-        return cls(index, sums)
+        return cls(*_sum(tuple(each.ravel() for each in maps), places(pixels), bits))
 
     def __add__(self, other: "Cells") -> "Cells":
         index = np.concatenate([self.index, other.index])
@@ -44,7 +37,7 @@ class Cells:
         )
 
     def equal_counts(self, bins: int) -> Array:
-        """The first cell of each of at most `bins` runs, as equal in count as ties allow, and the cell past the last."""
+        """The first cells of at most `bins` runs, as equal in count as ties allow, and the cell past the last."""
         reached = self.sums[0].cumsum()
         targets = np.arange(1, bins) * (reached[-1] / bins)
         split = reached.searchsorted(targets)
@@ -67,36 +60,47 @@ def lower_edges(index: Array, bits: int) -> Array:
     return (np.sign(order) * np.abs(order).astype(np.int32).view(np.float32)).mean(axis=0)
 
 
-@kernel
-def _assign(raw: Array, shift: int, slots: Array) -> Array:
-    """The occupied cells of float32 values, given as their bits. `slots` gets each value's place among them."""
-    cells = slots.view(np.int32)
-    low, high = 2**31, -(2**31)
-    for i in range(raw.size):
-        cell = ((raw[i] if raw[i] >= 0 else -(raw[i] & 0x7FFFFFFF)) - OFFSET) >> shift
-        cells[i], low, high = cell, min(low, cell), max(high, cell)
-    places = np.zeros(high - low + 1, np.uint32)
-    for i in range(raw.size):
-        slots[i] = cells[i] - low
-        places[slots[i]] = 1
-    index, found = np.empty(min(raw.size, places.size) + 1, np.int32), 0
-    for cell in range(places.size):
-        occupied = places[cell]
-        index[found], places[cell] = low + cell, found
-        found += occupied
-    for i in range(raw.size):
-        slots[i] = places[slots[i]]
-    return index[:found]
+def places(pixels: Array) -> Array:
+    """As `np.flatnonzero`, at a quarter of its cost on masks of edges."""
+    packed = np.packbits(pixels, bitorder="little")
+    words = np.concatenate([packed, np.zeros(-packed.size % 8, np.uint8)]).view("<u8")
+    found = np.empty(np.bitwise_count(words).sum(), np.uint32)
+    _places(words, found)
+    return found
 
 
 @kernel
-def _count(values: Array, slots: Array, counts: Array, sums: Array) -> None:
-    for i in range(slots.size):
-        counts[slots[i]] += 1
-        sums[slots[i]] += values[i]
+def _places(words: Array, found: Array) -> None:
+    count = 0
+    for i, word in enumerate(words):
+        while word:
+            rest = word & (word - np.uint64(1))
+            # The lowest bit's place is its exponent as a float.
+            found[count] = 64 * i + (np.float64(word ^ rest).view(np.int64) >> 52) - 1023
+            word, count = rest, count + 1
 
 
 @kernel
-def _add(values: Array, at: Array, slots: Array, sums: Array) -> None:
-    for i in range(slots.size):
-        sums[slots[i]] += values[at[i]]
+def _sum(maps: tuple[Array, ...], at: Array, bits: int) -> tuple[Array, Array]:
+    """Few of the octaves occur, so each gets its page of the table when it is first met."""
+    raw, page = maps[0].view(np.int32), 1 << bits
+    starts, table = np.full(2 * OCTAVES, -1), np.empty((2 * OCTAVES * page, len(maps) + 1))
+    end = occupied = 0
+    for place in at:
+        cell = ((raw[place] if raw[place] >= 0 else -(raw[place] & 0x7FFFFFFF)) - OFFSET) >> (MANTISSA - bits)
+        octave = np.uint64((cell >> bits) + OCTAVES)
+        if starts[octave] < 0:
+            starts[octave], end = end, end + page
+            table[end - page : end] = 0
+        row = np.uint64(starts[octave] + (cell & (page - 1)))
+        table[row, 0] += 1
+        for k in range(len(maps)):
+            table[row, k + 1] += maps[k][place]
+    index, sums = np.empty(end, np.int32), np.empty((end, len(maps) + 1))
+    for number, start in enumerate(starts):
+        for cell in range(page if start >= 0 else 0):
+            index[occupied] = (number - OCTAVES) * page + cell
+            for k in range(len(maps) + 1):
+                sums[occupied, k] = table[start + cell, k]
+            occupied += table[start + cell, 0] > 0
+    return index[:occupied], sums[:occupied].T

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -15,17 +15,15 @@ from scenefit import (
     Measured,
     Measurement,
     Plot,
+    Results,
     Scene,
     concatenate,
     from_rows,
     kernel,
 )
-from scenefit_builtins.analyses.curves import base, reporting
+from scenefit_builtins.analyses.curves import base, figures, words
 from scenefit_builtins.analyses.curves.tally import Tally
 from scenefit_builtins.features.maps import metres
-
-if TYPE_CHECKING:
-    from scenefit import Results
 
 ELEVATIONS = np.arange(-90.0, 91, 5)
 DISTANCES = np.concatenate([[0], 2 ** np.arange(-10, 20.5, 0.5), [np.inf]])
@@ -86,20 +84,21 @@ class EdgeDensity(base.Clustered):
         summary += coverage.rows()
         return Combined({"curves": concatenate(curves), "summary": from_rows(base.summary_rows(summary))})
 
-    def findings(self, results: "Results") -> Iterator[str]:
-        yield from reporting.density_trends(results, self.name)
-        yield from reporting.left_out(results, self.name)
+    def findings(self, results: Results) -> Iterator[str]:
+        summary = words.rows_of(results, "summary", self.name)
+        yield from words.density_trends(summary, self.name)
+        yield from words.left_out(summary, self.name)
+        yield from words.resolutions(results, self.name)
 
-    def figures(self, results: "Results") -> Iterator[Plot]:
-        if (figure := reporting.draw_density(results, self.name)) is not None:
-            caption = "The share of pixels that are edges, by elevation above the optical axis and by range."
-            yield Plot("curves", caption + reporting.shading(results, self.name), figure)
+    def figures(self, results: Results) -> Iterator[Plot]:
+        return figures.density(results, self.name)
 
     def methods(self) -> str:
         return (
             "Edge density is the share of edges among the pixels that have a range and that the detector could judge, "
-            "in 5° bins of elevation above the optical axis and half-octave bins of range, with 95% intervals that leave "
-            f"out one {self.unit_name} at a time. Edges were {'; '.join(d.methods() for d in self.edges.values())}."
+            "in 5° bins of elevation above the optical axis and half-octave bins of range, with 95% intervals that "
+            f"leave out one {self.unit_name} at a time. Edges were "
+            f"{'; '.join(detector.methods() for detector in self.edges.values())}."
         )
 
 

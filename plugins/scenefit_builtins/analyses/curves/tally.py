@@ -15,7 +15,7 @@ TOO_FEW = f"no interval: fewer than {MIN_UNITS} independent scenes"
 
 
 class Tally:
-    """A curve's sums, kept apart by scene or by cluster of scenes. Rows are the count, x and each y; columns are bins."""
+    """A curve's sums, kept apart by scene or cluster. Rows are the count, x and each y; columns are bins."""
 
     def __init__(self) -> None:
         self._sums: dict[int, Array] = {}

@@ -1,0 +1,113 @@
+"""Curves in plain sentences, from the result tables."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from scenefit import Feature, Results
+from scenefit_builtins.analyses.curves.tally import MIN_UNITS
+
+Row = dict[str, Any]
+
+NOT_LABELS = {
+    *("scene", "analysis", "n", "note", "x_quantity", "x_unit", "y_quantity", "y_unit"),
+    *("bin", "lower", "upper", "scenes", "x", "y", "y_low", "y_high"),
+    *("statistic", "group", "estimate", "low", "high"),
+}
+NO_INTERVAL = f"Intervals need at least {MIN_UNITS} independent scenes."
+
+
+def rows_of(results: Results, table: str, analysis: str) -> list[Row]:
+    """An analysis's rows about the whole collection, without their empty cells."""
+    rows = results.table(table, analysis, None).to_dict("records")
+    filled = [{name: cell for name, cell in row.items() if cell == cell and cell not in (None, "")} for row in rows]
+    return [row for row in filled if "group" not in row]
+
+
+def matching(rows: list[Row], **cells: Any) -> list[Row]:
+    return [row for row in rows if cells.items() <= row.items()]
+
+
+def labels_of(row: Row) -> Row:
+    """The cells that came from a detector's labels."""
+    return {name: cell for name, cell in row.items() if name not in NOT_LABELS}
+
+
+def named(labels: Row) -> str:
+    """Labels as they stand in a legend."""
+    forms = {"band": "{1:g} cycles/deg", "edges": "{1}"}
+    return ", ".join(
+        forms.get(name, "{0} {1:g}" if isinstance(labels[name], float) else "{0} {1}").format(name, labels[name])
+        for name in sorted(labels, key=lambda name: name != "edges")
+    )
+
+
+def counted(scenes: float) -> str:
+    return f"{scenes:,.0f} scene{'' if scenes == 1 else 's'}"
+
+
+def with_interval(row: Row) -> str:
+    return f"{row['estimate']:.3g}" + (f", 95% interval {row['low']:.3g} to {row['high']:.3g}" if "low" in row else "")
+
+
+def trends(summary: list[Row], analysis: str, x: Feature, ys: Sequence[Feature]) -> Iterator[str]:
+    """The line through each y's curve, for the selection that rests on most scenes."""
+    slopes = [row for row in matching(summary, statistic="slope") if "estimate" in row]
+    if not slopes:
+        return
+    widest = max(slopes, key=lambda row: row["n"])
+    labels = labels_of(widest)
+    sentences = [f"{analysis} ({', '.join(filter(None, [named(labels), counted(widest['n'])]))}):"]
+    for y in ys:
+        own = [row for row in summary if (row.get("y_quantity"), row.get("y_unit", "")) == (y.quantity, y.unit)]
+        slope, within, r = (matching(own, statistic=name, **labels)[0] for name in ("slope", "slope_within", "r"))
+        verb = ("does not change", "rises", "falls")[_sign({"estimate": slope["estimate"]})]
+        doubt = "" if _sign(slope) or "low" not in slope else " in these scenes, but they differ too much to generalise"
+        details = [f"slope {with_interval(slope)}"]
+        details += [f"within scenes {with_interval(within)}"] if slope["n"] > 1 and "estimate" in within else []
+        details += [f"r = {r['estimate']:.2f}"] if "estimate" in r else []
+        sentences.append(f"Mean {y.quantity} {verb} with {x.quantity}{doubt} ({'; '.join(details)}).")
+        if "low" in within and _sign(within) not in (0, _sign(slope)):
+            sentences.append(f"Within scenes it clearly {'rises' if _sign(within) > 0 else 'falls'}.")
+        others = [row for row in matching(own, statistic="slope") if "low" in row and _sign(row) * _sign(slope) < 0]
+        if others:
+            sentences.append(f"It goes the other way at {'; '.join(named(labels_of(row)) for row in others)}.")
+    yield " ".join(sentences + [NO_INTERVAL] * ("low" not in widest))
+
+
+def density_trends(summary: list[Row], analysis: str) -> Iterator[str]:
+    slopes = [row for row in matching(summary, statistic="slope", x_quantity="elevation") if "estimate" in row]
+    verbs = ("show no clear trend with elevation", "are denser higher up", "are denser lower down")
+    sentences = [
+        f"Edges of {named(labels_of(row))} {verbs[_sign(row)]} (slope per degree {with_interval(row)})."
+        for row in slopes
+    ]
+    if slopes:
+        yield " ".join([f"{analysis}:", *sentences, *[NO_INTERVAL] * any("low" not in row for row in slopes)])
+
+
+def left_out(summary: list[Row], analysis: str) -> Iterator[str]:
+    """Says so if an analysis has no result, or passed over scenes that are too sparse."""
+    counts = matching(summary, statistic="scenes")
+    sparse = [row for row in counts if "too sparse" in row.get("note", "")]
+    if any(row["estimate"] for row in counts):
+        if sparse:
+            yield f"{analysis} leaves out scenes whose depth is too sparse; the summary table counts them."
+    elif sparse:
+        left = max(row["estimate"] for row in matching(summary, statistic="valid_fraction"))
+        yield f"{analysis} has no result: the depth is too sparse, and its filters fit on only {left:.1%} of pixels."
+    elif counts:
+        yield f"{analysis} has no result, since all scenes were left out ({counts[0]['note']})."
+
+
+def resolutions(results: Results, analysis: str) -> Iterator[str]:
+    """Says so if the scenes' pixels differ in size: once, however many analyses report it."""
+    table = results.summary
+    ends = table[table["statistic"].isin(["degrees_per_pixel_min", "degrees_per_pixel_max"])]
+    low, high = ends["estimate"].min(), ends["estimate"].max()
+    if high > 1.2 * low and ends["analysis"].iloc[0] == analysis:
+        yield f"Resolutions span {low:.3g} to {high:.3g} degrees a pixel, so gradients per pixel mix scales."
+
+
+def _sign(row: Row) -> int:
+    """By the interval, or by the estimate where there is none."""
+    return int(row.get("low", row["estimate"]) > 0) - int(row.get("high", row["estimate"]) < 0)
