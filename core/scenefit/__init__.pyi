@@ -1,4 +1,5 @@
 from . import plotting as plotting
+from . import testing as testing
 from .analysis import Analysis as Analysis
 from .analysis import Combined as Combined
 from .analysis import Measured as Measured
