@@ -97,7 +97,8 @@ def _misnamed(sheet: Sheet, column: int, manifest: Path) -> list[str]:
 
 def _fill_setting(cells: list[tuple[Row, str]], sheet: Sheet, name: str) -> list[str]:
     setting = SETTINGS[name]
-    adapter: TypeAdapter[Any] = TypeAdapter(Annotated[setting.annotation, *setting.metadata, ...])
+    bounded: Any = Annotated[setting.annotation, *setting.metadata, ...]
+    adapter = TypeAdapter(bounded)
     problems = []
     for row, cell in cells:
         if cell in BLANK:

@@ -12,10 +12,10 @@ from scenefit import SpecError
 DELIMITERS = ",;\t"
 DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(?:[eE][-+]?\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?")
+NUMBER = re.compile(r"[-−]?(0|[1-9][0-9]{0,14})([.,][0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?")
 MAX_BYTES = 200_000_000
 
-BLANK = ("", "NA", "N/A", "#N/A", "NaN", "nan", "None", "NULL", "null")
+BLANK = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "NULL", "null")
 """What R, pandas and spreadsheets write for a missing file or number."""
 
 
@@ -28,7 +28,8 @@ class Sheet:
     """The marks that this file is known to use for decimals."""
 
     def number(self, cell: str) -> str:
-        """`cell` with a decimal point."""
+        """`cell` with a decimal point and a plain minus sign."""
+        cell = cell.replace("−", "-")
         match = DECIMAL.fullmatch(cell)
         if match and MAYBE_THOUSANDS.fullmatch(cell) and match[1] not in self.decimal_marks:
             whole = cell.replace(match[1], "")
@@ -41,7 +42,7 @@ class Sheet:
         given = set(cells).difference(BLANK)
         if not given or not all(map(NUMBER.fullmatch, given)):
             return cells
-        kind = int if all(cell.lstrip("-").isdigit() for cell in given) else float
+        kind = int if all(cell.lstrip("-−").isdigit() for cell in given) else float
         try:
             numbers = {cell: kind(self.number(cell)) for cell in given}
         except ValueError:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from scenefit import Array, SceneError
 from scenefit_builtins.sources.formats import arrays, netpbm, photos, tiff
 from scenefit_builtins.sources.formats.raster import Raster
@@ -41,7 +43,7 @@ def read_mask(path: Path, *, variable: str | None = None) -> Array:
     raster = _decode(path, None, variable, ())
     colour, alpha = _split_alpha(raster.values.reshape(*raster.values.shape[:2], -1))
     # JPEG leaves faint ripples in the black.
-    keep = (colour > 127 if raster.lossy else abs(colour) > 0).any(axis=2)
+    keep = np.asarray((colour > 127 if raster.lossy else abs(colour) > 0).any(axis=2))
     return keep if alpha is None else keep & (alpha != 0)
 
 
@@ -95,7 +97,7 @@ def _dispatch(path: Path, page: int | None, variable: str | None, channels: tupl
         return tiff.read(path, page)
     if head.startswith(netpbm.SIGNATURES):
         return netpbm.read(path)
-    if head.startswith(tuple(photos.PLUGINS)):
+    if head.startswith(photos.SIGNATURES):
         return photos.read(path)
     raise SceneError(f"it is not a picture in a known format (it begins with {head!r})")
 

@@ -66,6 +66,8 @@ def read_exr(path: Path, variable: str | None, preferred: tuple[str, ...]) -> Ra
         raise SceneError(f"its channels are {', '.join(names)}; name the one to read in `variable`")
     with exr.File(str(path), separate_channels=True) as file:
         values = np.dstack([file.channels()[name].pixels for name in chosen])
+    if values.dtype.kind == "f":  # A signalling NaN would draw a warning from every later step.
+        values[np.isnan(values)] = np.nan
     return _raster(values)
 
 

@@ -1,9 +1,12 @@
 """JPEG, PNG, WebP, BMP and GIF. Pillow reads the headers, and decodes whatever has no better decoder."""
 
-import importlib
 import io
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,12 +17,15 @@ from scenefit_builtins.sources.formats.raster import Raster, upright
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-PLUGINS = {b"\xff\xd8\xff": "Jpeg", b"\x89PNG": "Png", b"RIFF": "WebP", b"BM": "Bmp", b"GIF8": "Gif"}
-"""Pillow's name for the format that each signature marks."""
+SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"RIFF", b"BM", b"GIF8")
+JPEG = ("JPEG", "MPO")
+"""Phones add previews and gain maps to a JPEG, which Pillow then calls MPO."""
 
 ORIENTATION = 0x0112
 LOST_PIXELS = re.compile("premature end|bad huffman code|bad arithmetic code|instead of RST", re.IGNORECASE)
 """The warnings of libjpeg that mean it has made up part of the picture."""
+
+_SETTINGS = threading.Lock()
 
 
 def read(path: Path) -> Raster:
@@ -28,18 +34,35 @@ def read(path: Path) -> Raster:
         check_size(picture.height, picture.width)
         values = _pixels(picture, data)
         orientation = _orientation(picture, data)
-        lossy = picture.format == "JPEG"
+        lossy = picture.format in JPEG
     return Raster(upright(values, orientation), lossy=lossy)
 
 
 def _open(data: bytes) -> "Image":
-    """Not `Image.open`, whose own limit on size is below ours and can only be lifted for the whole process."""
-    name = next(name for signature, name in PLUGINS.items() if data.startswith(signature))
-    return getattr(importlib.import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")(io.BytesIO(data))
+    from PIL import Image
+
+    # Pillow's own limit is below ours, and would refuse a phone's 200 megapixels.
+    with _setting(Image, "MAX_IMAGE_PIXELS", None):
+        try:
+            return Image.open(io.BytesIO(data))
+        except Image.UnidentifiedImageError:
+            raise SceneError("its header is damaged or cut short") from None
+
+
+@contextmanager
+def _setting(module: ModuleType, name: str, value: object) -> Iterator[None]:
+    """Pillow's settings belong to the whole process, so each is put back as the user had it."""
+    with _SETTINGS:
+        before = getattr(module, name)
+        setattr(module, name, value)
+        try:
+            yield
+        finally:
+            setattr(module, name, before)
 
 
 def _pixels(picture: "Image", data: bytes) -> Array:
-    if picture.format == "JPEG":
+    if picture.format in JPEG:
         return _jpeg(picture, data)
     if picture.format == "PNG":  # Pillow would cut 16-bit colour to 8 bits.
         from imagecodecs import png_decode
@@ -49,6 +72,10 @@ def _pixels(picture: "Image", data: bytes) -> Array:
         from imagecodecs import webp_decode
 
         return webp_decode(data)
+    if picture.format == "BMP" and picture.mode == "RGB" and data[14] == 40 and data[28] == 24:  # The usual kind.
+        from imagecodecs import bmp_decode
+
+        return bmp_decode(data)
     return _by_pillow(picture)
 
 
@@ -77,16 +104,13 @@ def _by_pillow(picture: "Image") -> Array:
     from PIL import ImageFile
 
     # Training scripts often switch this on, and a truncated picture would then come out half grey.
-    lenient, ImageFile.LOAD_TRUNCATED_IMAGES = ImageFile.LOAD_TRUNCATED_IMAGES, False
-    try:
+    with _setting(ImageFile, "LOAD_TRUNCATED_IMAGES", False):
         picture.load()
-    finally:
-        ImageFile.LOAD_TRUNCATED_IMAGES = lenient
     mode = "RGBA" if picture.has_transparency_data else "L" if picture.mode in ("1", "L") else "RGB"
     width, height = picture.size
     values = np.empty((height, width) if mode == "L" else (height, width, len(mode)), np.uint8)
     for rows in strips(values.shape):
-        values[rows] = picture.crop((0, rows.start, width, min(rows.stop, height))).convert(mode)
+        values[rows] = np.asarray(picture.crop((0, rows.start, width, min(rows.stop, height))).convert(mode))
     return values
 
 

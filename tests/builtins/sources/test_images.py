@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+import skimage.data
+import tifffile
+from PIL import Image
+
+from scenefit import SceneError, SpecError
+from scenefit_builtins.sources.images import Images
+
+
+@pytest.fixture
+def save(tmp_path, picture):
+    def save(*names):
+        for name in names:
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(picture).save(tmp_path / name, "PNG")
+
+    return save
+
+
+def test_names_groups_and_files_passed_over(tmp_path, save):
+    save("a/x.png", "b/x.png", "b/été [1]/my photo.JPG", "top.png")
+    save("a/Thumbs.db", "a/._x.png", "notes.txt", "b/more.TXT", "README", ".git/y.png", "__MACOSX/x.png")
+    listing = Images(paths=[tmp_path]).scan()
+    assert [(entry.name, entry.group) for entry in listing.entries] == [
+        ("a/x.png", "a"),
+        ("b/x.png", "b"),
+        ("b/été [1]/my photo.JPG", "b/été [1]"),
+        ("top.png", ""),
+    ]
+    assert listing.skipped == {".db": 1, ".txt": 2, "hidden .png": 1, "no extension": 1, "hidden folder": 2}
+
+
+@pytest.mark.parametrize(
+    ("inputs", "names"),
+    [
+        (["a/x.png"], ["x.png"]),
+        (["a", "b[1]"], ["a/deep/z.png", "a/x.png", "b[1]/x.png"]),
+        (["a", "a/x.png", "a/deep"], ["deep/z.png", "x.png"]),
+        (["*/x.png"], ["a/x.png", "b[1]/x.png"]),
+        (["b[1]/*.png"], ["x.png"]),
+        (["a/**/*.png"], ["deep/z.png", "x.png"]),
+    ],
+)
+def test_files_folders_and_patterns(tmp_path, save, read, inputs, names):
+    save("a/x.png", "a/deep/z.png", "b[1]/x.png")
+    assert [scene.name for scene in read("images", *(tmp_path / path for path in inputs))] == names
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"), [("absent", "does not exist"), ("*.jpg", "nothing matches"), (".", r"no images.*1 \.heic")]
+)
+def test_inputs_without_images_say_why(tmp_path, save, read, path, reason):
+    save("a.heic")
+    with pytest.raises(SpecError, match=reason):
+        read("images", tmp_path / path)
+
+
+def test_links_are_followed_but_not_in_circles(tmp_path, save, read):
+    save("set/x.png", "elsewhere/y.png")
+    (tmp_path / "set/more").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "set/loop").symlink_to(tmp_path / "set")
+    assert [scene.name for scene in read("images", tmp_path / "set")] == ["more/y.png", "x.png"]
+
+
+def test_each_page_of_a_tiff_is_a_scene(tmp_path, read):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        for page in range(10):
+            file.write(np.full((6, 8), page, np.uint8), compression="lzw")
+            file.write(np.zeros((3, 4), np.uint8), subfiletype=tifffile.FILETYPE.REDUCEDIMAGE)
+    found = [(scene.name, scene.image[0, 0]) for scene in read("images", tmp_path)]
+    assert found == [(f"a.tif#{page + 1:02}", page) for page in range(10)]
+
+
+def test_pages_lost_from_a_tiff_are_a_failure(tmp_path, read):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        for _ in range(3):
+            file.write(np.ones((6, 8), np.uint8))
+    with tifffile.TiffFile(tmp_path / "a.tif") as file:
+        end = file.pages[2].offset
+    (tmp_path / "a.tif").write_bytes((tmp_path / "a.tif").read_bytes()[:end])
+    with pytest.raises(SceneError, match=r"a\.tif#3.*cut short"):
+        read("images", tmp_path)
+
+
+def test_linear_light(tmp_path, read):
+    Image.fromarray(np.array([[[128, 128, 128], [255, 0, 0], [0, 10, 0]]], np.uint8)).save(tmp_path / "a.png")
+    linear = read("images", tmp_path, linearize=True)[0].luminance
+    np.testing.assert_allclose(linear, [[0.2158605, 0.2126, 0.7152 * 10 / 255 / 12.92]], rtol=1e-6)
+
+
+def test_size_in_degrees_follows_a_resize(tmp_path, save, read):
+    save("a.png")
+    assert read("images", tmp_path)[0].degrees_per_pixel is None
+    assert read("images", tmp_path, width_degrees=20)[0].degrees_per_pixel == 0.5
+    assert read("images", tmp_path, width_degrees=20, resize={"width": 10})[0].degrees_per_pixel == 2
+    assert read("images", tmp_path, degrees_per_pixel=0.1, resize={"scale": 2})[0].degrees_per_pixel == 0.05
+    with pytest.raises(SpecError, match="not both"):
+        read("images", tmp_path, width_degrees=20, degrees_per_pixel=0.1)
+
+
+def test_methods_state_the_settings():
+    words = Images(linearize=True, width_degrees=19, resize={"longest_side": 512}).methods()
+    assert all(part in words for part in ("linear-light", "19°", "longest side of 512"))
+
+
+def test_samples(read):
+    assert [scene.group for scene in read("samples")] == ["photographs"] * 6 + ["textures"] * 3
+
+
+def test_the_motorcycles_range_leads_to_its_right_view(read):
+    (scene,) = read("samples", set="motorcycle")
+    camera, (y, x) = scene.camera, np.nonzero(np.isfinite(scene.range))
+    axial = scene.range[y, x] / np.hypot(1, np.hypot(x - camera.cx, y - camera.cy) / camera.fx)
+    disparity = 0.193001 * camera.fx / axial - 31.086
+    right = skimage.data.stereo_motorcycle()[1].astype(float)
+    errors = {
+        offset: np.median(abs(scene.image[y, x] - right[y, np.rint(x - disparity + offset).astype(int).clip(0, 740)]))
+        for offset in (-1, 0, 1)
+    }
+    assert errors[0] < min(errors[-1], errors[1])
