@@ -108,5 +108,5 @@ class _PowersOfTen(ticker.Formatter):
         if x == 0 or all(1e-4 < end < 1e5 for end in ends):
             return self.fix_minus(f"{x:g}")
         digits, exponent = f"{x:e}".split("e")
-        factor = f"{float(digits):g}×" if abs(float(digits)) != 1 else "-" * (x < 0)
+        factor = f"{float(digits):g}×" if abs(float(digits)) != 1 else digits.removesuffix("1.000000")
         return self.fix_minus(f"{factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}")
