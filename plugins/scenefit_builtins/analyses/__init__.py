@@ -7,11 +7,13 @@ from scenefit_builtins.analyses.curves.edge_density import EdgeDensity
 from scenefit_builtins.analyses.edge_maps import EdgeMaps
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 from scenefit_builtins.analyses.fit_overlay import FitOverlay
+from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
 from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
 from scenefit_builtins.analyses.range_prior import RangePriorAnalysis
 
 COMPONENTS: list[type[Component]] = [
     FitAnalysis,
+    Fragmentation,
     BinnedMeans,
     EdgeDensity,
     EdgeMaps,

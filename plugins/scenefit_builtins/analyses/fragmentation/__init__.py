@@ -1,0 +1,1 @@
+"""The study of Geusebroek and Smeulders: five classes of scene, by the distribution of Gaussian derivatives."""

@@ -1,0 +1,199 @@
+"""The study's figures. Those that set several scales side by side are drawn once, by the first analysis."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scenefit import Plot, Results
+from scenefit_builtins.analyses.fit import figures as fit_figures
+from scenefit_builtins.analyses.fragmentation import gallery
+from scenefit_builtins.analyses.fragmentation.classes import CLASSES
+from scenefit_builtins.analyses.fragmentation.words import measured, overall, setting, spoken
+from scenefit_builtins.distributions import WeibullMixture
+
+if TYPE_CHECKING:
+    from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
+
+MOST_SETTINGS = 8
+MOST_GROUPS = 30
+WIDEST = 11.0
+"""In inches."""
+SWEPT = "weibull", "power_law only", "normal"
+
+
+def draw(analysis: "Fragmentation", results: Results) -> Iterator[Plot]:
+    scenes = measured(analysis, results)
+    if len(scenes) == 1:
+        yield from _histograms(analysis, results, {scenes["class"].iloc[0]: scenes.scene.iloc[0]})
+        yield from _directions_of_scene(analysis, results, scenes.scene.iloc[0])
+    elif len(scenes):
+        kin: list[Any] = [each for each in results.experiment.analyses if each.type == analysis.type]
+        if (place := [each.name for each in kin].index(analysis.name)) % MOST_SETTINGS == 0:
+            kin = sorted(
+                kin[place : place + MOST_SETTINGS],
+                key=lambda each: (each.feature.type != "steered", each.feature.sigma),
+            )
+            summaries = [(each, overall(each, results)) for each in kin]
+            yield _shares(summaries)
+            yield from _gammas(kin, results)
+            yield _sweep(summaries)
+            yield _directions(summaries)
+        yield from _groups(analysis, results)
+        yield from _examples(analysis, results, scenes)
+
+
+def _examples(analysis: "Fragmentation", results: Results, scenes: Any) -> Iterator[Plot]:
+    previews = results.previews(analysis)
+    labels = scenes.set_index("scene")["class"]
+    examples: dict[str, dict[str, Any]] = {}
+    for scene, stored in previews.items():
+        examples.setdefault(labels[scene], {})[scene] = stored["picture"]
+    if examples:
+        first = {
+            label: next(iter(names)) for label, names in examples.items() if label != "undecided" or len(examples) == 1
+        }
+        yield from _histograms(analysis, results, first)
+        yield gallery.draw(examples, setting(analysis))
+
+
+def _histograms(analysis: "Fragmentation", results: Results, examples: dict[str, str]) -> Iterator[Plot]:
+    models = {each.type: each for each in (*analysis.distributions, WeibullMixture())}
+    with_mixture = analysis.model_copy(update={"distributions": tuple(models.values())})
+    shown = [
+        (f"{spoken(label)}\n{gallery.shortened(scene)}", outline, fits)
+        for label, scene in examples.items()
+        for _, outline, fits in fit_figures.panels(with_mixture, results, scene)
+    ]
+    if shown:
+        plot = fit_figures.plot(shown, analysis.feature)
+        plot.figure.set_figwidth(min(WIDEST, plot.figure.get_figwidth()))
+        subject = "The scene" if len(shown) == 1 else "One scene of each class"
+        yield Plot(plot.name, f"{subject} at {setting(analysis)}, all directions pooled. {plot.caption}", plot.figure)
+
+
+def _directions_of_scene(analysis: "Fragmentation", results: Results, scene: str) -> Iterator[Plot]:
+    from scenefit.plotting import axis_label
+
+    fits = results.table("fits", analysis, scene)
+    fits = fits[fits.distribution == "symmetric_weibull"]
+    pool, each = fits[fits.direction.isna()], fits[fits.direction.notna()]
+    if each.gamma.notna().any():
+        figure, axes = _direction_axes(axis_label("β", analysis.feature.unit), "γ")
+        for ax, name in zip(axes, ("beta", "gamma"), strict=True):
+            _band(ax, each.direction, each[name], each[name] - each[f"{name}_se"], each[name] + each[f"{name}_se"])
+            ax.axhline(pool[name].iloc[0], color="0.5", linestyle="--", linewidth=0.8)
+        caption = (
+            f"The Weibull's β and γ by direction at {setting(analysis)}, ± one standard error. Dashes mark the pool."
+        )
+        yield Plot("directions", caption, figure)
+
+
+def _directions(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
+    figure, axes = _direction_axes("β relative to the pool", "γ relative to the pool")
+    for ax, name in zip(axes, ("beta", "gamma"), strict=True):
+        ax.axhline(1, color="0.5", linestyle="--", linewidth=0.8)
+        for analysis, summary in summaries:
+            rows = summary.loc[[f"mean relative {name}"]]
+            _band(ax, rows.direction, rows.estimate, rows.low, rows.high, label=setting(analysis))
+    _legend(figure, axes[0])
+    caption = "The Weibull's β and γ by direction, each over its scene's pooled value: means and 95% intervals."
+    return Plot("directions", f"{caption} Horizontal edges respond at 90°.", figure)
+
+
+def _direction_axes(*labels: str) -> tuple[Any, Any]:
+    from scenefit.plotting import subplots
+
+    figure, axes = subplots(1, 2, sharex=True)
+    for ax, label in zip(axes, labels, strict=True):
+        ax.set(xlabel="direction of the derivative (degrees)", ylabel=label)
+        ax.xaxis.get_major_locator().set_params(nbins=5, steps=[1, 4.5, 9, 10])
+    return figure, axes
+
+
+def _shares(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
+    from scenefit.plotting import subplots
+
+    figure, [axes] = subplots(panel=(5.6, 2.8))
+    width = 0.8 / len(summaries)
+    for index, (analysis, summary) in enumerate(summaries):
+        rows = summary.loc[[f"share class {name}" for name in CLASSES]]
+        share, low, high = 100 * rows[["estimate", "low", "high"]].to_numpy(float).T
+        places = np.arange(len(CLASSES)) - 0.4 + (index + 0.5) * width
+        errors = {"yerr": [share - low, high - share], "error_kw": {"linewidth": 0.8}}
+        axes.bar(places, share, width, label=setting(analysis), **errors)
+    axes.set_xticks(range(len(CLASSES)), map(spoken, CLASSES))
+    axes.set(ylabel="share of scenes (%)")
+    _legend(figure, axes)
+    return Plot("classes", f"The share of each class among {rows.n.iloc[0]:,.0f} scenes, with 95% intervals.", figure)
+
+
+def _groups(analysis: "Fragmentation", results: Results) -> Iterator[Plot]:
+    from scenefit.plotting import subplots
+
+    summary = results.table("summary", analysis, None)
+    summary = summary[summary.group.notna()]
+    if summary.empty:
+        return
+    sizes = summary.groupby("group").n.max()
+    sizes = sizes.nlargest(MOST_GROUPS).sort_index()
+    shares = summary.pivot(index="group", columns="statistic", values="estimate").loc[sizes.index]
+    figure, [axes] = subplots(panel=(6.8, 1 + 0.22 * len(sizes)))
+    left = np.zeros(len(sizes))
+    for name in CLASSES:
+        share = 100 * shares[f"share class {name}"].to_numpy(float)
+        colour = {"color": "0.8"} if name == "undecided" else {}
+        axes.barh(range(len(sizes)), share, left=left, label=spoken(name), **colour)
+        left += share
+    axes.set_yticks(range(len(sizes)), [f"{gallery.shortened(str(name))} ({n:,.0f})" for name, n in sizes.items()])
+    axes.set(xlabel="share of scenes (%)", xlim=(0, 100), ylim=(len(sizes) - 0.5, -0.5))
+    _legend(figure, axes)
+    which = "each group" if len(sizes) == summary.group.nunique() else f"the {MOST_GROUPS} largest groups"
+    yield Plot("groups", f"The classes in {which} at {setting(analysis)}, with the number of scenes.", figure)
+
+
+def _gammas(kin: list["Fragmentation"], results: Results) -> Iterator[Plot]:
+    from scenefit.plotting import subplots
+
+    gammas = [measured(each, results).gamma.dropna().to_numpy(float) for each in kin]
+    most = max(values.size for values in gammas)
+    if not most:
+        return
+    edges = np.linspace(0, 3, 16 if most < 50 else 31 if most < 2000 else 61)
+    figure, [axes] = subplots(panel=(5.6, 2.8))
+    for analysis, values in zip(kin, gammas, strict=True):
+        counts, _ = np.histogram(np.minimum(values, edges[-1]), edges)
+        axes.stairs(100 * counts / max(values.size, 1), edges, linewidth=1.3, label=setting(analysis))
+    axes.set(xlabel="Weibull shape γ", ylabel="share of scenes (%)", xlim=(0, edges[-1]))
+    _legend(figure, axes)
+    caption = (
+        "The pooled γ of every scene with a fit, accepted or not. γ = 1 is the Laplace distribution and 2 the normal."
+    )
+    yield Plot("gamma", f"{caption} The last bin holds all greater values too.", figure)
+
+
+def _sweep(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
+    from scenefit.plotting import subplots
+
+    figure, axes = subplots(1, len(SWEPT), panel=(2.5, 2.7), sharex=True, sharey=True)
+    for ax, name in zip(axes, SWEPT, strict=True):
+        for analysis, summary in summaries:
+            rows = summary.loc[f"swept share {name}"]
+            _band(ax, rows.reference_n, 100 * rows.estimate, 100 * rows.low, 100 * rows.high, label=setting(analysis))
+        for used in {analysis.reference_n for analysis, _ in summaries if analysis.reference_n}:
+            ax.axvline(used, color="0.5", linestyle="--", linewidth=0.8)
+        ax.set(title=spoken(name), xscale="log", xlabel="reference_n (values)", ylim=(-2, 102))
+    axes[0].set(ylabel="scenes accepted (%)")
+    _legend(figure, axes[0])
+    caption = "How the accepted shares move with the sample size at which the paper's critical values are applied."
+    return Plot("reference-n", f"{caption} Bands are 95% intervals, and dashes mark the size used.", figure)
+
+
+def _band(axes: Any, x: Any, y: Any, low: Any, high: Any, label: str = "") -> None:
+    [line] = axes.plot(x, y, label=label, marker="o" if len(x) < 8 else "", markersize=3)
+    axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+
+
+def _legend(figure: Any, axes: Any) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=len(labels) if len(labels) <= 6 else 4)

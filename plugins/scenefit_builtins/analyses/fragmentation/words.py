@@ -1,0 +1,113 @@
+"""The findings, and the Methods text."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from scenefit import Results
+from scenefit_builtins.analyses.fit.words import CAUSES, fits_at
+from scenefit_builtins.analyses.fit.words import _interval as interval
+from scenefit_builtins.analyses.fragmentation.classes import (
+    CLASSES,
+    COMPOSED_FLAT_FRACTION,
+    NORMAL_GAMMA,
+    REGULAR_PEAK_SHARE,
+)
+
+if TYPE_CHECKING:
+    from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
+
+METHODS = (
+    "Following Geusebroek and Smeulders (2003), each scene was given the first class that held for its pooled "
+    f"directions: regular, if narrow spectral peaks carried over {REGULAR_PEAK_SHARE:.0%} of the gradient's energy; "
+    f"composition, if over {COMPOSED_FLAT_FRACTION:.0%} of it was flat; normal, if that model was accepted with "
+    f"γ ≥ {NORMAL_GAMMA:g}; Weibull, if accepted with γ ≤ 2.2; power law, if accepted; composition, if the Weibull was "
+    "rejected and a mixture of two accepted; and otherwise undecided. Shares have 95% Wilson intervals, which take "
+    "scenes as independent, and p-values were adjusted over scenes by the Benjamini-Hochberg procedure."
+)
+
+
+def findings(analysis: "Fragmentation", results: Results) -> Iterator[str]:
+    scenes = measured(analysis, results)
+    if len(scenes) == 1:
+        yield from _of_scene(analysis, results, scenes.iloc[0])
+    elif len(scenes):
+        yield from _of_collection(analysis, results, len(scenes))
+
+
+def measured(analysis: "Fragmentation", results: Results) -> Any:
+    """The rows of `scenes` that have a class."""
+    scenes = results.table("scenes", analysis)
+    return scenes[scenes.status == "ok"]
+
+
+def overall(analysis: "Fragmentation", results: Results) -> Any:
+    """The rows of `summary` that are about all scenes, indexed by statistic."""
+    summary = results.table("summary", analysis, None)
+    return summary[summary.group.isna()].set_index("statistic")
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ").replace("weibull", "Weibull")
+
+
+def setting(analysis: "Fragmentation") -> str:
+    """What tells this analysis from others of its kind."""
+    feature = analysis.steered
+    parts = [f"σ = {feature.sigma:g}"] + [feature.type] * (feature.type != "steered")
+    return ", ".join(parts + [analysis.name] * bool(analysis.where or feature.channel))
+
+
+def _of_scene(analysis: "Fragmentation", results: Results, row: Any) -> Iterator[str]:
+    fits = {fit.distribution.type: fit for fit in fits_at(analysis, results, row.scene, {"direction": None})}
+    weibull = fits["symmetric_weibull"]
+    verdict = f"At {setting(analysis)}, the scene's class is {spoken(row['class'])}: {row.reason}."
+    if not weibull.params:
+        yield f"{verdict} There are no estimates, because {CAUSES[weibull.status]}."
+        return
+    gamma, beta = (f"{weibull.params[name]:.3g}{interval(weibull.interval(name))}" for name in ("gamma", "beta"))
+    quality = {True: "is accepted", False: "fits badly", None: "is undecided"}[weibull.accepted]
+    test = "no p-value" if (p := weibull.p_value) is None else "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+    yield (
+        f"{verdict} With all directions pooled, the Weibull has γ = {gamma} and β = {beta}, and {quality} "
+        f"(misfit {weibull.misfit:.2g}, {test})."
+    )
+    if row.beta_ratio > 0:
+        yield (
+            f"At {setting(analysis)}, the Weibull is accepted in {row.directions_accepted:.0%} of the directions. Among "
+            f"them all, γ runs from {row.gamma_min:.2f} to {row.gamma_max:.2f}, and β varies by a factor of "
+            f"{row.beta_ratio:.3g} and is greatest at {row.beta_direction:g}°."
+        )
+
+
+def _of_collection(analysis: "Fragmentation", results: Results, scenes: int) -> Iterator[str]:
+    summary = overall(analysis, results)
+    rows = dict(summary.iterrows())
+    shares = sorted(((name, rows[f"share class {name}"]) for name in CLASSES), key=lambda item: -item[1]["count"])
+    classes = ", ".join(f"{spoken(name)} {_percent(row)}" for name, row in shares if row["count"])
+    text = f"At {setting(analysis)}, the classes of {scenes:,} scenes are: {classes}."
+    if (gamma := rows.get("median gamma")) is not None:
+        text += f" The median γ is {gamma.estimate:.2f}{interval((gamma.low, gamma.high), '.2f')}."
+    yield text
+
+    rule = f"reference_n = {analysis.reference_n:,g}" if analysis.reference_n else f"p ≥ {analysis.alpha:g}"
+    swept = summary.loc["swept share weibull"].set_index("reference_n").estimate
+    text = (
+        f"At {setting(analysis)} and {rule}, the Weibull is accepted for {_percent(rows['share weibull'])} of the "
+        f"scenes, and only the power law for {_percent(rows['share power_law only'])}. The Weibull's share depends on "
+        f"reference_n: it is {swept[100]:.0%} at 100 and {swept[10_000]:.0%} at 10,000."
+    )
+    if (rejected := rows.get("share weibull rejected by adjusted p")) is not None:
+        text += (
+            f" As an exact model it is rejected for {rejected['count']:,.0f} of the {rejected.n:,.0f} scenes that have "
+            f"a p-value, at a false discovery rate of {100 * analysis.alpha:g}%."
+        )
+    if (mostly := rows.get("share of groups mostly weibull")) is not None:
+        text += (
+            f" It is accepted for most scenes in {mostly['count']:,.0f} of {mostly.n:,.0f} groups, and for every scene "
+            f"in {rows['share of groups always weibull']['count']:,.0f}."
+        )
+    yield text
+
+
+def _percent(row: Mapping[str, float]) -> str:
+    return f"{row['estimate']:.0%}{interval((row['low'], row['high']), '.0%')}"
