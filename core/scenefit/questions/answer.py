@@ -62,7 +62,7 @@ class Answer(ABC):
                 cells = table.astype(object).where(table.notna(), None).to_dict("list")
                 write_csv(path / f"{name}.csv", list(table), [cells])
             for name, figure in pictures.items():
-                figure.savefig(path / name, dpi=150)
+                figure.savefig(path / name)
             (path / text).write_text(f"{self}\n\n{textwrap.fill(self.methods(), WIDTH)}\n", "utf-8", "backslashreplace")
         except OSError as error:
             raise ScenefitError(f"cannot write to {folder}: {error.strerror}") from None

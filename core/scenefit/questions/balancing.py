@@ -10,6 +10,7 @@ SPREAD_WEIGHTS = (0.3, 0.1, 0.0)
 CANDIDATES = (128, 512)
 """How many chosen scenes, and how many others, are weighed against each other for one exchange."""
 PATIENCE = 12
+RESTART_BUDGET, MOST_STARTS = 500, 40
 GOOD_ENOUGH = 0.02
 """As a share of the tolerance."""
 
@@ -17,12 +18,22 @@ GOOD_ENOUGH = 0.02
 def balanced_subsets(a: Array, b: Array, n: int, tolerance: float, rng: np.random.Generator) -> tuple[Array, Array]:
     """The positions of `n` rows of `a` and `n` of `b`, ascending.
 
-    Starting at random keeps the subsets as like their sets as balance allows.
+    Starting at random keeps the subsets as like their sets as balance allows. Small subsets soon come to where no one
+    exchange helps, so they get several starts.
     """
-    orders = [rng.permutation(len(values)) for values in (a, b)]
-    whole_sd, noise = pooled_sd(a, b), rounding(a, b)
-    varied = whole_sd > noise
-    a, b, whole_sd, noise = a[:, varied], b[:, varied], whole_sd[varied], noise[varied]
+    varied = pooled_sd(a, b) > rounding(a, b)
+    attempts = []
+    for _ in range(min(max(RESTART_BUDGET // n, 1), MOST_STARTS)):
+        attempts.append(_attempt(a[:, varied], b[:, varied], n, tolerance, rng))
+        if attempts[-1][0] < tolerance:
+            break
+    _, orders = min(attempts, key=lambda attempt: attempt[0])
+    return np.sort(orders[0][:n]), np.sort(orders[1][:n])
+
+
+def _attempt(a: Array, b: Array, n: int, tolerance: float, rng: np.random.Generator) -> tuple[float, list[Array]]:
+    """The largest difference that is left, and each set's rows with the chosen first."""
+    orders, whole_sd = [rng.permutation(len(values)) for values in (a, b)], pooled_sd(a, b)
 
     def standardised() -> list[Array]:
         chosen = a[orders[0][:n]], b[orders[1][:n]]
@@ -34,16 +45,17 @@ def balanced_subsets(a: Array, b: Array, n: int, tolerance: float, rng: np.rando
             moments = [np.hstack([z, weight * z**2]) if weight else z for z in standardised()]
             _exchange([-moments[0] / n, moments[1] / n], orders, n, GOOD_ENOUGH * tolerance, rng)
         first, second = (z[order[:n]].mean(axis=0) for z, order in zip(standardised(), orders, strict=True))
-        if (np.abs(second - first) < tolerance / 2).all():
+        if (worst := np.abs(second - first).max(initial=0)) < tolerance / 2:
             break
-    return np.sort(orders[0][:n]), np.sort(orders[1][:n])
+    return worst, orders
 
 
 def _exchange(terms: list[Array], orders: list[Array], n: int, goal: float, rng: np.random.Generator) -> None:
     """Shorten the sum of the chosen `terms`. The first `n` of each order are the chosen, and change in place."""
     gap = sum(side[order[:n]].sum(axis=0) for side, order in zip(terms, orders, strict=True))
     turn = idle = 0
-    while idle < PATIENCE and np.abs(gap).max(initial=0) > goal:
+    exhaustive = n <= CANDIDATES[0] and max(map(len, orders)) - n <= CANDIDATES[1]
+    while idle < (2 if exhaustive else PATIENCE) and np.abs(gap).max(initial=0) > goal:
         turn, idle = turn + 1, idle + 1
         side, order = terms[turn % 2], orders[turn % 2]
         if len(order) == n:

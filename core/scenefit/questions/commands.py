@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from scenefit.questions.answer import Answer
 
 First = Annotated[Path, typer.Argument(metavar="A", help="A result folder.")]
-Second = Annotated[Path | None, typer.Argument(metavar="[B]", help="Another, from the same spec. Or use --groups.")]
+Second = Annotated[Path | None, typer.Argument(metavar="B", help="Another, from the same spec. Or use --groups.")]
 Groups = Annotated[tuple[str, str] | None, typer.Option(metavar="A B", help="The two sets are these groups.")]
 Statistics = Annotated[
     list[str] | None,

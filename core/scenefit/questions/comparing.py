@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FEWEST_SCENES = 3
-NEGLIGIBLE = 1e-3
-"""In sd. Pairs are so alike that a test would find the bias that rounding leaves in a fit."""
+FIT_PRECISION = 1e-4
+"""Relative. A paired test is so keen that it would find the bias that rounding leaves in a fit."""
 COLUMNS = (
     *("statistic", "n_a", "n_b", "mean_a", "mean_b", "sd", "difference", "low", "high"),
     *("effect", "effect_low", "effect_high", "p_value", "p_adjusted", "p_equivalent", "verdict", "note"),
@@ -89,9 +89,10 @@ class Comparison(Answer):
         )
 
     def methods(self) -> str:
+        test = "a paired t-test" if self.paired else "the more cautious of Welch's and Student's t-tests"
         return (
             f"With scenes as the units, each of {len(self.table)} statistics was compared by "
-            f"{'a paired t-test' if self.paired else 'Welch’s t-test'}, and called different if its Holm-adjusted "
+            f"{test}, and called different if its Holm-adjusted "
             f"p-value was below {self.alpha:g}. Otherwise it was called equivalent if two one-sided tests, at "
             f"{self.alpha:g} and unadjusted, put the difference within {self.margin:g} sd. The sd is the root mean "
             f"square of the two sets' standard deviations. Intervals are {self._level} and unadjusted."
@@ -169,16 +170,12 @@ def _row(all_a: Array, all_b: Array, paired: bool, margin: float, alpha: float) 
     sd = float(pooled_sd(a / unit, b / unit)) * unit
     sd *= sd > noise
     if np.ptp(b - a) <= noise if paired else not sd:
-        found = _without_spread(a.size, b.size, paired, abs(difference) <= noise, abs(difference) < margin * sd)
+        found = _without_spread(a.size, b.size, paired, abs(difference) < margin * sd)
         found |= {"low": difference, "high": difference} if paired else {}
     else:
         found = _t_tests(a / unit, b / unit, paired, margin * sd / unit, alpha)
         found["low"], found["high"] = found["low"] * unit, found["high"] * unit
-    if (
-        paired
-        and abs(difference) <= max(noise, NEGLIGIBLE * sd)
-        and np.abs(b - a).max() <= max(noise, 10 * NEGLIGIBLE * sd)
-    ):
+    if paired and (np.abs(b - a) <= np.maximum(np.minimum(FIT_PRECISION * np.abs(a), sd / 100), noise)).all():
         notes.append("the pairs agree to within rounding" if (a != b).any() else "the pairs are identical")
         found |= {"p_value": 1.0, "p_equivalent": 0.0}
     row |= {"sd": sd, "difference": difference, **found}
@@ -188,23 +185,30 @@ def _row(all_a: Array, all_b: Array, paired: bool, margin: float, alpha: float) 
 
 
 def _t_tests(a: Array, b: Array, paired: bool, margin: float, alpha: float) -> dict[str, float]:
+    """Unpaired, the more cautious of Welch's and Student's tests counts.
+
+    Student's is fooled by unequal spreads. Welch's is fooled by a small set that happens to miss a long tail.
+    """
     from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
     if paired:
         change = DescrStatsW(b - a)
-        p_value, interval, within = (
-            change.ttest_mean()[1],
-            change.tconfint_mean(alpha),
-            change.ttost_mean(-margin, margin),
-        )
+        tests = [(*change.tconfint_mean(alpha), change.ttest_mean()[1], change.ttost_mean(-margin, margin)[0])]
     else:
         means = CompareMeans(DescrStatsW(b), DescrStatsW(a))
-        p_value, interval = means.ttest_ind(usevar="unequal")[1], means.tconfint_diff(alpha, usevar="unequal")
-        within = means.ttost_ind(-margin, margin, usevar="unequal")
-    return {"low": interval[0], "high": interval[1], "p_value": p_value, "p_equivalent": within[0]}
+        tests = [
+            (
+                *means.tconfint_diff(alpha, usevar=spreads),
+                means.ttest_ind(usevar=spreads)[1],
+                means.ttost_ind(-margin, margin, usevar=spreads)[0],
+            )
+            for spreads in ("unequal", "pooled")
+        ]
+    lows, highs, p_values, p_equivalents = zip(*tests, strict=True)
+    return {"low": min(lows), "high": max(highs), "p_value": max(p_values), "p_equivalent": max(p_equivalents)}
 
 
-def _without_spread(n_a: int, n_b: int, paired: bool, alike: bool, within: bool) -> dict[str, float]:
+def _without_spread(n_a: int, n_b: int, paired: bool, within: bool) -> dict[str, float]:
     """A t-test would be certain however few the scenes. This is the chance that shuffling gives so clean a split."""
     p_value = 2.0 ** (1 - n_a) if paired else min(2 / math.comb(n_a + n_b, n_a), 1)
-    return {"p_value": 1.0 if alike else p_value, "p_equivalent": p_value / 2 if within else 1.0}
+    return {"p_value": p_value, "p_equivalent": p_value / 2 if within else 1.0}

@@ -19,6 +19,7 @@ BLUE, RED, GREEN, GREY = (plotting.COLOURS[index] for index in (0, 1, 2, 7))
 VERDICTS = {"different": (RED, "D"), "equivalent": (GREEN, "o"), "undecided": (GREY, "s")}
 
 
+@plotting.style()
 def effects(table: "pd.DataFrame", names: tuple[str, str], margin: float, level: str) -> "Figure":
     """Each statistic's effect with its interval, against the margin."""
     figure, ax, table = _ladder(table, "effect", names, margin, "margin")
@@ -26,20 +27,22 @@ def effects(table: "pd.DataFrame", names: tuple[str, str], margin: float, level:
         if len(rows := table[(table["verdict"] == verdict) & table["effect"].notna()]):
             ax.hlines(rows.index, rows["effect_low"], rows["effect_high"], color=colour)
             ax.plot(rows["effect"], rows.index, marker, color=colour, markersize=4, label=verdict)
-    ax.set_xlabel(f"{ax.get_xlabel()}, with {level} interval", parse_math=False)
-    figure.legend(loc="outside upper center", ncols=4, frameon=False)
+    ax.set_xlabel(f"{ax.get_xlabel()}, with {level} interval")
+    figure.legend(loc="outside upper center", ncols=4)
     return figure
 
 
+@plotting.style()
 def balance(table: "pd.DataFrame", names: tuple[str, str], tolerance: float) -> "Figure":
     """Each statistic's standardised difference before and after matching."""
     figure, ax, table = _ladder(table, "effect_before", names, tolerance, "tolerance")
     ax.plot(table["effect_before"], table.index, "o", color=GREY, fillstyle="none", markersize=5, label="before")
     ax.plot(table["effect_after"], table.index, "o", color=BLUE, markersize=4, label="after")
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    figure.legend(loc="outside upper center", ncols=3)
     return figure
 
 
+@plotting.style()
 def distributions(sets: Sets, statistics: list[str], before: Sets | None = None) -> "Figure":
     """The cumulative distributions of the first few `statistics`. Those of the sets `before` are dotted."""
     statistics = statistics[:MOST_PANELS]
@@ -50,16 +53,14 @@ def distributions(sets: Sets, statistics: list[str], before: Sets | None = None)
     for ax, statistic in zip(axes, statistics, strict=False):
         for side, colour, style in curves:
             ax.step(*_cumulative(side.values([statistic])), where="post", color=colour, linestyle=style, linewidth=1.2)
-        ax.set_xlabel(statistic, parse_math=False)
+        ax.set_xlabel(statistic)
         ax.locator_params("x", nbins=4)
     for ax in axes[::columns]:
         ax.set_ylabel("share of scenes")
     for ax in axes[len(statistics) :]:
         ax.set_axis_off()
     labels = [f"{side.name} ({len(side)})" for side, _, _ in curves]
-    legend = figure.legend(axes[0].lines, labels, loc="outside upper center", ncols=2, frameon=False)
-    for text in legend.texts:
-        text.set_parse_math(False)
+    figure.legend(axes[0].lines, labels, loc="outside upper center", ncols=2)
     return figure
 
 
@@ -72,9 +73,9 @@ def _ladder(
     figure, (ax,) = plotting.subplots(panel=(6.5, 1.2 + 0.17 * len(table)))
     ax.axvspan(-band, band, color="0.92", label=f"{band_name} (±{band:g} sd)")
     ax.axvline(0, color="0.4", linewidth=0.6)
-    ax.set_yticks(table.index, table["statistic"], fontsize=8, parse_math=False)
+    ax.set_yticks(table.index, table["statistic"])
     ax.set_ylim(len(table) - 0.4, -0.6)
-    ax.set_xlabel(f"{names[1]} − {names[0]} (sd)", parse_math=False)
+    ax.set_xlabel(f"{names[1]} − {names[0]} (sd)")
     return figure, ax, table
 
 

@@ -3,8 +3,8 @@
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -28,6 +28,7 @@ from scenefit import (
     strips,
 )
 from scenefit_builtins.analyses.fit.words import CAUSES, scenes_summary
+from scenefit_builtins.detectors.regions import Window
 from scenefit_builtins.distributions.weibull import Weibull
 from scenefit_builtins.features.gaussian import Sigma
 from scenefit_builtins.features.magnitude import Magnitude
@@ -43,7 +44,17 @@ OPPONENT: dict[str, Weights] = {
 FITTED = ("scale", "beta", "gamma")
 STATISTICS = (*FITTED, "mean", "cv")
 NO_COLOUR = "no_colour"
+CUT_DISC = "cut_disc"
+EMPTY: Labels = {"status": None, "n": None, **dict.fromkeys(("coverage", "flat_fraction", *STATISTICS), math.nan)}
 MOST_POINTS = 3000
+
+
+class Region(NamedTuple):
+    """A central disc or, without a radius and pixels, the whole picture."""
+
+    radius: float | None
+    pixels: Array | None
+    area: float
 
 
 class Contrast(Analysis):
@@ -90,36 +101,33 @@ class Contrast(Analysis):
         return numbers
 
     def measure(self, scene: Scene) -> Measurement:
-        radii = self.discs if scene.degrees_per_pixel else ()
+        regions = self._regions(scene)
         rows: list[Labels] = []
         for channel, weights in self.channels.items():
-            absent = _lacks(scene, weights)
+            absent = not round(sum(weights), 12) and _is_grey(scene.image)
             for sigma in self.sigmas:
                 feature = Magnitude(sigma=sigma, channel=weights)
-                found = itertools.repeat({"status": NO_COLOUR}) if absent else _regions(scene, feature, radii)
-                for radius, row in zip((None, *radii), found, strict=False):
-                    rows.append({"channel": channel, "sigma": sigma, "radius": radius, **row})
+                found = [{"status": NO_COLOUR}] * len(regions) if absent else _measure(scene, feature, regions)
+                for region, row in zip(regions, found, strict=True):
+                    rows.append({"channel": channel, "sigma": sigma, "radius": region.radius, **EMPTY, **row})
         columns = {
-            column(name, row["channel"], row["sigma"], row["radius"]): row.get(name, math.nan)
-            for row in sorted(rows, key=lambda row: row["radius"] is not None)
+            column(name, row["channel"], row["sigma"], row["radius"]): row[name]
+            for first in range(len(regions))
+            for row in rows[first :: len(regions)]
             for name in STATISTICS
         }
         return Measurement({"contrast": from_rows(rows)}, columns)
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
-        causes: Counter[str] = Counter()
+        """Beside the medians, how many scenes each shortcoming touches."""
+        counts: Counter[str] = Counter()
         for each in measured:
             table = each.measurement.tables["contrast"]
-            causes.update(set(table["status"]) - {"ok"})
-            discs = [
-                share
-                for radius, share in zip(table["radius"], table.get("coverage", ()), strict=False)
-                if radius and share is not None
-            ]
-            causes["cut_disc"] += any(share < 0.9 for share in discs)
-        return Combined(
-            {"summary": scenes_summary(measured)}, arrays={name: np.array([count]) for name, count in causes.items()}
-        )
+            counts.update(sorted(set(table["status"]) - {"ok"}))
+            shares = zip(table["radius"], table["coverage"], strict=True)
+            counts[CUT_DISC] += any(radius and share < 0.9 for radius, share in shares)
+        arrays = {name: np.array([count]) for name, count in counts.items()}
+        return Combined({"summary": scenes_summary(measured)}, arrays=arrays)
 
     def statistics(self, columns: Sequence[str]) -> list[str]:
         """`scale` follows from β and γ."""
@@ -128,24 +136,25 @@ class Contrast(Analysis):
     def findings(self, results: Results) -> Iterator[str]:
         summary = results.table("summary", self, None)
         rows = {row["statistic"]: row for row in summary.to_dict("records")} if len(summary) else {}
-        sigma, total = self._middle_sigma, int((results.scenes["status"] == "ok").sum())
+        sigma, total = sorted(self.sigmas)[len(self.sigmas) // 2], int((results.scenes["status"] == "ok").sum())
         for channel in self.channels:
             beta, gamma = (rows.get(f"median {column(name, channel, sigma)}") for name in ("beta", "gamma"))
             if beta and gamma:
                 over = f"the median of {beta['n']:,} scenes has " if beta["n"] > 1 else ""
-                yield f"In the {_words(channel)} channel at σ = {sigma:g}, {over}β = {_quoted(beta)} and γ = {_quoted(gamma)}."
+                estimates = f"β = {quoted(beta)} and γ = {quoted(gamma)}"
+                yield f"In the {_words(channel)} channel at σ = {sigma:g}, {over}{estimates}."
         causes = {name: int(count[0]) for name, count in results.arrays(self).items()}
         if self.discs and (unknown := total - int(results.scenes["degrees_per_pixel"].notna().sum())):
-            yield f"No central discs for {_share(unknown, total)}: state the size in degrees, as in --set source.width_degrees=20."
-        if cut := causes.pop("cut_disc", 0):
-            yield f"In {_share(cut, total)}, over a tenth of a disc lies outside the picture's valid part; see `coverage` in contrast.csv."
+            cure = "state the size in degrees, as in --set source.width_degrees=20"
+            yield f"There are no central discs in {_share(unknown, total)}: {cure}."
+        if cut := causes.pop(CUT_DISC, 0):
+            place = "`coverage` in contrast.csv"
+            yield f"Over a tenth of a disc lies outside the picture's valid part in {_share(cut, total)}; see {place}."
         for status, count in causes.items():
             cause = "a grey picture has no colour channels" if status == NO_COLOUR else CAUSES[status]
             yield f"Some cells are empty in {_share(count, total)}: {cause}."
 
     def figures(self, results: Results) -> Iterator[Plot]:
-        from matplotlib import ticker
-
         from scenefit import plotting
 
         scenes = results.table("scenes", self)
@@ -173,9 +182,8 @@ class Contrast(Analysis):
                     label=f"σ = {sigma:g}",
                 )
             ax.set(xscale="log", xlabel="β (full scale/pixel)", title=_words(channel))
-            ax.xaxis.set_minor_formatter(ticker.LogFormatterSciNotation(minor_thresholds=(0.5, 0.1)))
         axes[0].set_ylabel("γ")
-        figure.legend(handles=list(axes[0].lines), loc="outside upper center", ncols=3, frameon=False)
+        figure.legend(handles=list(axes[0].lines), loc="outside upper center", ncols=3)
         caption = "The Weibull parameters of gradient magnitude over the whole picture: a point for each scene and σ."
         yield Plot("beta-gamma", caption, figure)
 
@@ -194,9 +202,13 @@ class Contrast(Analysis):
             f"{Weibull().methods()}, with flat areas set aside."
         )
 
-    @property
-    def _middle_sigma(self) -> float:
-        return sorted(self.sigmas)[len(self.sigmas) // 2]
+    def _regions(self, scene: Scene) -> list[Region]:
+        regions = [Region(None, None, math.prod(scene.shape))]
+        if self.discs and scene.degrees_per_pixel:
+            discs = Window(radii=self.discs).masks(scene, np.ones(scene.shape, bool))
+            for radius, disc in zip(self.discs, discs, strict=True):
+                regions.append(Region(radius, disc.pixels, math.pi * (radius / scene.degrees_per_pixel) ** 2))
+        return regions
 
 
 def column(statistic: str, channel: Cell, sigma: Cell, radius: Cell = None) -> str:
@@ -204,49 +216,35 @@ def column(statistic: str, channel: Cell, sigma: Cell, radius: Cell = None) -> s
     return f"{statistic}_{channel}_s{_plain(sigma)}" + (f"_r{_plain(radius)}deg" if radius else "")
 
 
-def _lacks(scene: Scene, weights: Weights) -> bool:
-    """Whether the channel is a colour difference and the picture is grey, however it is stored."""
-    if round(sum(weights), 12):
-        return False
-    image = scene.image
-    return image.ndim == 2 or not any((np.ptp(image[strip], axis=2) > 0).any() for strip in strips(scene.shape))
+def _is_grey(image: Array) -> bool:
+    """Whether there is no colour, even if the picture is stored as RGB."""
+    return image.ndim == 2 or not any(
+        ((part := image[strip])[..., channel] > part[..., channel - 1]).any()
+        for strip in strips(image.shape[:2])
+        for channel in range(3)
+    )
 
 
-def _regions(scene: Scene, feature: Magnitude, radii: Sequence[float]) -> Iterator[Labels]:
-    """The statistics of the whole picture, and then of each disc."""
+def _measure(scene: Scene, feature: Magnitude, regions: list[Region]) -> Iterator[Labels]:
     magnitude, flat = next(feature.maps(scene)).values, feature.flat(scene)
     whole = next(select(None, scene, np.isfinite(magnitude)))
-    for radius in (None, *radii):
+    for region in regions:
+        pixels = whole.pixels if region.pixels is None else whole.pixels & region.pixels
         if whole.too_sparse:
             yield {"status": "too_sparse"}
-        elif radius is None:
-            yield _statistics(magnitude, flat, whole.pixels, magnitude.size)
         else:
-            reach = radius / scene.require_degrees_per_pixel()
-            box, disc = _central_disc(scene.shape, reach)
-            pixels = disc & whole.pixels[box]
-            yield _statistics(magnitude[box], None if flat is None else flat[box], pixels, math.pi * reach**2)
+            yield _statistics(magnitude[pixels].astype(float), None if flat is None else flat[pixels], region.area)
 
 
-def _central_disc(shape: tuple[int, int], reach: float) -> tuple[tuple[slice, ...], Array]:
-    """The box around the disc, and the disc within it."""
-    margins = [max(int(side / 2 - reach) - 1, 0) for side in shape]
-    y, x = (np.arange(margin, side - margin) - (side - 1) / 2 for margin, side in zip(margins, shape, strict=True))
-    box = tuple(slice(margin, side - margin) for margin, side in zip(margins, shape, strict=True))
-    return box, x**2 < (reach**2 - y**2)[:, None]
-
-
-def _statistics(magnitude: Array, flat: Array | None, pixels: Array, area: float) -> Labels:
-    values = magnitude[pixels].astype(float)
-    uneven = values if flat is None else values[~flat[pixels]]
+def _statistics(values: Array, flat: Array | None, area: float) -> Labels:
+    uneven = values if flat is None else values[~flat]
     histogram = Histogram.of_points(uneven, np.zeros(uneven.size, np.uint8), 1)
     table = Fitter.of(histogram).fit(Weibull(), Rule(), values.size - uneven.size, tested=False)
-    row: dict[str, Cell] = {"status": table["status"][0], "n": values.size, "coverage": min(values.size / area, 1)}
+    row: dict[str, Cell] = {"status": table["status"][0], "n": values.size, "coverage": min(values.size / area, 1.0)}
     row |= {name: float(table[name][0]) for name in ("flat_fraction", *FITTED)}
     if values.size:
         row["mean"] = mean = float(values.mean())
-        values -= mean
-        row["cv"] = math.sqrt(values @ values / values.size) / mean if mean else math.nan
+        row["cv"] = math.sqrt(max(values @ values / values.size / mean**2 - 1, 0)) if mean else math.nan
     return row
 
 
@@ -263,10 +261,11 @@ def _listed(numbers: Sequence[float], unit: str = "") -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _quoted(row: dict) -> str:
-    interval = f" (95% interval {row['low']:.3g} to {row['high']:.3g})" if row["low"] < row["high"] else ""
-    return f"{row['estimate']:.3g}{interval}"
+def quoted(row: Mapping[Any, Any]) -> str:
+    """A row of `summary` in words."""
+    interval = f" (95% interval {row['low']:#.3g} to {row['high']:#.3g})" if row["low"] < row["high"] else ""
+    return f"{row['estimate']:#.3g}{interval}"
 
 
 def _share(count: int, total: int) -> str:
-    return "this scene" if total == 1 else f"{count:,} of {total:,} scenes"
+    return f"{count:,} of {total:,} scenes" if count < total else "these scenes" if total > 1 else "this scene"

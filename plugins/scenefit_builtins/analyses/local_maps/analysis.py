@@ -26,6 +26,7 @@ from scenefit import (
     Scene,
     Shape,
 )
+from scenefit_builtins.analyses.contrast import quoted
 from scenefit_builtins.analyses.curves.base import single_map
 from scenefit_builtins.analyses.fit.words import scenes_summary
 from scenefit_builtins.analyses.local_maps.windows import corners, fit_windows
@@ -120,9 +121,8 @@ class LocalMaps(Analysis):
         for row in summary.to_dict("records") if fitted else ():
             name, _, kind = row["statistic"].removeprefix("median ").rpartition("_")
             if kind == "median":
-                interval = f" (95% interval {row['low']:.3g} to {row['high']:.3g})" if row["low"] < row["high"] else ""
                 where = "the median scene" if row["n"] > 1 else "the scene"
-                yield f"In {where}, the median window has {SYMBOLS.get(name, name)} = {row['estimate']:.3g}{interval}."
+                yield f"In {where}, the median window has {SYMBOLS.get(name, name)} = {quoted(row)}."
 
     def figures(self, results: Results) -> Iterator[Plot]:
         from scenefit import plotting
@@ -196,9 +196,7 @@ class LocalMaps(Analysis):
             extent=(columns[0] - half, columns[-1] + half, rows[-1] + half, rows[0] - half),
         )
         ticks = None if logarithmic else ticker.MaxNLocator(4)
-        ax.figure.colorbar(
-            drawn, cax=ax.inset_axes((0.05, -0.08, 0.9, 0.045)), location="bottom", label=label, ticks=ticks
-        )
+        ax.figure.colorbar(drawn, ax=ax, location="bottom", shrink=0.9, pad=0.02, label=label, ticks=ticks)
 
 
 def _npz(arrays: dict[str, Any]) -> bytes:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from scenefit import Array, Distribution, Fitter, Rule, Sample, kernel
+from scenefit import Array, Distribution, Fitter, Location, Rule, Sample, kernel
 
-CELLS = 96
-"""A window's sorted values are merged into this many cells, finer towards both ends."""
+CELLS = 64
+"""A window's sorted values are merged into this many cells."""
+CELLS_A_SIDE = 256
+"""The same on each side of the median, for a model with a centre: its likelihood may have a cusp at every value."""
 VALUES_AT_ONCE = 2**17
 WINDOWS_AT_ONCE = 1024
 
@@ -25,18 +27,25 @@ def fit_windows(values: Array, distribution: Distribution, window: int, stride: 
     maps = np.full((len(names), tops.size * lefts.size), np.nan, np.float32)
     places = np.stack(np.meshgrid(tops, lefts, indexing="ij")).reshape(2, -1)
     for batch in _batches(places.shape[1], WINDOWS_AT_ONCE):
-        sample = _samples(sliding_window_view(values, (window, window)), places[:, batch])
+        sample = _samples(sliding_window_view(values, (window, window)), places[:, batch], _levels(distribution))
         if (full := sample.n >= max(fewest, 1)).any():
             table = Fitter(sample.rows(full), np.zeros(full.sum()), None).fit(distribution, Rule(), tested=False)
             maps[:, batch][:, full] = [table[name] for name in names]
     return dict(zip(names, maps.reshape(-1, tops.size, lefts.size), strict=True))
 
 
-def _samples(windows: Array, places: Array) -> Sample:
+def _levels(distribution: Distribution) -> Array:
+    """The cells' bounds, as shares of the values. Cells are finest in the tails, and at the centre if there is one."""
+    if not any(isinstance(domain, Location) for domain in distribution.parameters.values()):
+        return np.sin(np.linspace(0, np.pi / 2, CELLS + 1)) ** 2
+    half = np.sin(np.linspace(0, np.pi / 2, CELLS_A_SIDE + 1)) ** 2 / 2
+    return np.concatenate([half, 0.5 + half[1:]])
+
+
+def _samples(windows: Array, places: Array, levels: Array) -> Sample:
     """Sorting is the quickest way to cells that suit each window, however narrow or far from zero its values are."""
     count, area = places.shape[1], windows[0, 0].size
-    means, weights, edges = np.empty((count, CELLS)), np.empty((count, CELLS)), np.empty((count, CELLS + 1))
-    levels = (1 - np.cos(np.linspace(0, np.pi, CELLS + 1))) / 2
+    (means, weights), edges = np.empty((2, count, levels.size - 1)), np.empty((count, levels.size))
     for batch in _batches(count, max(VALUES_AT_ONCE // area, 1)):
         ordered = windows[places[0, batch], places[1, batch]].reshape(-1, area)
         ordered.sort()

@@ -1,0 +1,211 @@
+"""Checks and times `compare`, `match`, `contrast` and local maps.
+
+    python benchmarks/questions.py DATA [PART ...]
+
+DATA holds the folders photos, textures, vanhateren and middlebury. The parts are compare, depth, match, maps and speed;
+by default, all. Times are CPU seconds on one core, except where a whole command is timed.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from scipy import ndimage, stats
+from threadpoolctl import threadpool_limits
+
+import scenefit
+from scenefit.questions.comparing import judge
+from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
+from scenefit_builtins.features.steered import Steered
+
+
+class Stated(scenefit.Analysis):
+    """Takes a scene's pixels for its statistics, so that sets with any statistics can be simulated."""
+
+    type: Literal["stated"] = "stated"
+
+    def measure(self, scene: scenefit.Scene) -> scenefit.Measurement:
+        return scenefit.Measurement(columns={f"x{i}": value for i, value in enumerate(scene.image[0].tolist())})
+
+
+def stated(values: np.ndarray, name: str) -> scenefit.Results:
+    scenes = [scenefit.Scene(row[None], name=f"{name}{i}") for i, row in enumerate(values)]
+    return scenefit.run({"analyses": [Stated()]}, scenes, jobs=1)
+
+
+def seconds(call: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.process_time) -> float:
+    times = []
+    for _ in range(repeats):
+        began = clock()
+        call()
+        times.append(clock() - began)
+    return min(times)
+
+
+def check_compare(data: Path) -> None:
+    photos = list(scenefit.read("images", [data / "photos"]))
+    blurred = [
+        scenefit.Scene(ndimage.gaussian_filter(photo.image / 255, (1, 1, 0)), name=photo.name) for photo in photos
+    ]
+    for spec in ("contrast", "fragmentation"):
+        sharp, soft = (scenefit.run(spec, scenes, jobs=1) for scenes in (photos, blurred))
+        found = scenefit.compare(sharp, soft, paired=True)
+        print(f"{spec}, blur of σ = 1: {len(found.different)} of {len(found.table)} statistics differ")
+        values, rng = sharp.scenes[found.table["statistic"]].to_numpy(float), np.random.default_rng(0)
+        for size in (50, 10, 5):
+            splits = (np.split(rng.permutation(values), [size]) for _ in range(200))
+            false = [(judge(a, b, False, 0.3, 0.05)["verdict"] == "different").any() for a, b in splits]
+            print(f"{spec}, 200 random splits into {size} and {len(values) - size}: {np.mean(false):.1%} differ")
+
+
+def check_depth(data: Path) -> None:
+    """The prediction is the ground truth with its holes filled from the nearest pixel, times 2.7."""
+    with tempfile.TemporaryDirectory() as folder:
+        rows = ["image,depth,reference,degrees_per_pixel"]
+        for scene in scenefit.read("middlebury", [data / "middlebury"]):
+            truth = scene.range.astype(np.float32)
+            nearest = ndimage.distance_transform_edt(np.isnan(truth), return_distances=False, return_indices=True)
+            filled = truth[tuple(nearest)]
+            maps = {"image": scene.image, "truth": truth, "filled": 2.7 * filled}
+            maps["blurred"] = 2.7 * ndimage.gaussian_filter(filled, 2)
+            for kind, values in maps.items():
+                np.save(Path(folder, f"{scene.name}-{kind}.npy"), values)
+            rows.append(
+                f"{scene.name}-image.npy,{scene.name}-KIND.npy,{scene.name}-truth.npy,{scene.degrees_per_pixel}"
+            )
+        for kind, align in (("filled", "median"), ("filled", "scale_shift"), ("blurred", "median")):
+            (manifest := Path(folder, "depth.csv")).write_text("\n".join(rows).replace("KIND", kind))
+            source = {"type": "manifest", "depth": {"holds": "range", "unit": "m"}, "align": align}
+            results = scenefit.run("range-edges", [manifest], source=source, jobs=1)
+            found = scenefit.compare(results, groups=("reference", "predicted"), paired=True)
+            print(f"{kind} truth aligned by {align}: {found.headline}")
+
+
+def check_match(data: Path) -> None:
+    worst, slowest = [], 0.0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        a, b = (rng.multivariate_normal([shift, shift], [[1, 0.5], [0.5, 1]], 500) for shift in (0, 0.8))
+        sets = [stated([0.01, 1.0] + values * [0.002, 0.2], name) for values, name in ((a, "a"), (b, "b"))]
+        began = time.process_time()
+        balance = scenefit.match(*sets, n=100).balance
+        slowest = max(slowest, time.process_time() - began)
+        worst.append([balance["effect_after"].abs().max(), np.abs(np.log(balance["sd_ratio_after"])).max()])
+    effect, ratio = np.max(worst, axis=0)
+    print(
+        f"match, 100 of 500, 0.8 sd apart, worst of 20 seeds: {effect:.4f} sd, sd ratio {np.exp(ratio):.3f}, "
+        f"{slowest:.2f} s"
+    )
+
+
+def windows_alone(scene: scenefit.Scene, analysis: LocalMaps, maps: dict, count: int) -> list[tuple]:
+    """Some of the fitted windows: their place, and the values that count in each."""
+    values, flat = next(analysis.feature.maps(scene)).values.astype(float), analysis.feature.flat(scene)
+    values = values if flat is None else np.where(flat, np.nan, values)
+    tops, lefts = ((maps[axis] - (analysis.window - 1) / 2).astype(int) for axis in ("row", "column"))
+    places = np.random.default_rng(0).permutation(np.argwhere(np.isfinite(maps["gamma"])))[:count]
+    boxes = (values[tops[i] :, lefts[j] :][: analysis.window, : analysis.window] for i, j in places)
+    return [((i, j), box[np.isfinite(box) & (box != 0)]) for (i, j), box in zip(places, boxes, strict=True)]
+
+
+def check_maps(data: Path) -> None:
+    large = list(scenefit.read("images", [data / "vanhateren"]))
+    scenes = large[::3] + list(scenefit.read("images", [data / "photos"]))[::5]
+    picture = np.pad(large[0].image, ((0, 0), (2, 2)), "reflect")
+    rivals = {
+        LocalMaps(): lambda values: stats.weibull_min.fit(values, floc=0),
+        LocalMaps(feature=Steered(sigma=1.5, directions=2), distribution="symmetric_weibull"): stats.gennorm.fit,
+    }
+    for analysis, scipy_fit in rivals.items():
+        errors = []
+        for scene in scenes:
+            maps = analysis.measure(scene).arrays
+            for place, values in windows_alone(scene, analysis, maps, 60):
+                alone = scenefit.fit(values, analysis.distribution).params
+                errors.append([abs(maps[name][place] / alone.get(name, np.nan) - 1) for name in ("beta", "gamma")])
+        print(
+            f"{analysis.distribution.type}, {len(errors)} windows against each alone: worst error in β and γ "
+            f"{np.max(errors, axis=0).round(4)}, 99th percentile {np.quantile(errors, 0.99, axis=0).round(4)}"
+        )
+
+        def study(analysis: LocalMaps = analysis) -> scenefit.Results:
+            return scenefit.run({"analyses": [analysis]}, [scenefit.Scene(picture, name="scene")], jobs=1)
+
+        maps = study().arrays(analysis, "scene")
+        some = [values for _, values in windows_alone(scenefit.Scene(picture), analysis, maps, 60)]
+        theirs = seconds(lambda fit=scipy_fit, some=some: list(map(fit, some)), 1) / len(some) * maps["gamma"].size
+        ours = seconds(study)
+        print(f"  1536×1024, {maps['gamma'].size} windows: {ours:.3f} s; SciPy {theirs:.0f} s; {theirs / ours:.0f}x")
+    check_borders(data)
+
+
+def check_borders(data: Path) -> None:
+    """Each pair of materials side by side. The border is taken to be where a step fits the maps best."""
+    by_material = {}
+    for scene in scenefit.read("images", [data / "textures"]):
+        if scene.shape == (200, 200):
+            by_material.setdefault(scene.group, scene.luminance)
+    textures, misses = list(by_material.values()), []
+    for i, left in enumerate(textures):
+        for right in textures[:i]:
+            # Equal brightness, so that the seam itself is no edge. Mirrored, so that the border is off centre.
+            picture = np.hstack([left[:, ::-1], left, right + left[:, -8:].mean() - right[:, :8].mean()])
+            maps = LocalMaps().measure(scenefit.Scene(picture)).arrays
+            profile = np.nanmean(np.log([maps["beta"], maps["gamma"]]), axis=1).T
+            costs = [
+                sum(part.var(axis=0).sum() * len(part) for part in np.split(profile, [at]))
+                for at in range(1, len(profile))
+            ]
+            misses.append(abs(maps["column"][np.argmin(costs) :][:2].mean() - 399.5))
+    print(
+        f"border within a window in {np.count_nonzero(np.array(misses) <= 64)} of {len(misses)} pairs of textures; "
+        f"median miss {np.median(misses):.0f} pixels"
+    )
+
+
+def check_speed(data: Path) -> None:
+    photo = next(iter(scenefit.read("images", [data / "photos"]))).image
+    for height, width in ((64, 64), (321, 481), (1024, 1536), (4000, 6000)):
+        image = np.pad(photo, ((0, height), (0, width), (0, 0)), "symmetric")[:height, :width].copy()
+        times = {
+            spec: seconds(lambda spec=spec, image=image: scenefit.run(spec, [image], jobs=1), 2 + (height < 2000))
+            for spec in ("contrast", "local-maps")
+        }
+        print(f"{width}×{height} colour: " + ", ".join(f"{spec} {time:.3f} s" for spec, time in times.items()))
+    rng = np.random.default_rng(0)
+    for count in (100, 5000, 25_000):
+        mixing = rng.normal(size=(6, 36))
+        a, b = (
+            stated((rng.normal(size=(count, 6)) + shift) @ mixing + rng.normal(size=(count, 36)) / 2, name)
+            for shift, name in ((0, "a"), (0.2, "b"))
+        )
+        comparing = seconds(lambda a=a, b=b: scenefit.compare(a, b))
+        matching = seconds(lambda a=a, b=b, n=count // 5: scenefit.match(a, b, n=n), 1)
+        print(f"{count} scenes a set, 36 statistics: compare {comparing:.2f} s, match a fifth {matching:.2f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        groups = sorted(path.name for path in (data / "textures").iterdir() if path.is_dir())[:2]
+        for words in (
+            ["run", "contrast", data / "textures", "--out", "textures", "--jobs", "1"],
+            ["compare", "textures", "--groups", *groups],
+            ["match", "textures", "--groups", *groups, "--n", "10"],
+        ):
+            command = [sys.executable, "-m", "scenefit", *words]
+            wall = seconds(
+                lambda command=command: subprocess.run(command, cwd=folder, capture_output=True), 1, time.perf_counter
+            )
+            print(f"scenefit {words[0]} on the textures, figures included: {wall:.1f} s")
+
+
+PARTS = {"compare": check_compare, "depth": check_depth, "match": check_match, "maps": check_maps, "speed": check_speed}
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
+        sys.exit(__doc__)
+    with threadpool_limits(1):
+        for part in sys.argv[2:] or PARTS:
+            PARTS[part](Path(sys.argv[1]).absolute())
