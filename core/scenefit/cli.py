@@ -1,6 +1,9 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -32,6 +35,10 @@ def main() -> None:
     """Exit status: 0 when all went well, 1 when a scene or the run failed, 2 for a wrong call or spec."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Idle BLAS threads, and collecting garbage among the libraries' modules, would take a fifth of a short run.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except ScenefitError as error:

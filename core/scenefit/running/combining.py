@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scenefit.analysis import Analysis, Combined, Measured, Measurement
 from scenefit.running import tasks
-from scenefit.running.workers import Workers
+from scenefit.running.workers import Workers, one_thread
 from scenefit.spec.experiment import Experiment
 from scenefit.storage.folder import USUAL_EXPORTS, is_export_name
 from scenefit.storage.packing import unpack
@@ -45,7 +45,8 @@ def combine(store: Store, experiment: Experiment, files: Path | None) -> dict[st
     examples: dict[str, list[str]] = {}
     for analysis in experiment.analyses if store.count(ok=True) else ():
         try:
-            combined = analysis.combine(Stream(store, analysis.name))
+            with one_thread():
+                combined = analysis.combine(Stream(store, analysis.name))
             parts += _parts(store, analysis, combined)
             if files:
                 _write_files(combined, files)

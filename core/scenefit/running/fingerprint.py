@@ -40,7 +40,7 @@ def method(spec: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def of_spec(spec: Mapping[str, Any]) -> str:
-    return digest(method(spec))
+    return digest(json.dumps(method(spec)))  # Unsorted, since an analysis may go by the order of a mapping.
 
 
 def of_file(path: Path) -> tuple[Any, ...]:

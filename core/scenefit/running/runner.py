@@ -153,8 +153,8 @@ class Run:
 
     def _record(self, folder: Folder) -> None:
         if folder.store.get("spec") != self.spec:
-            folder.store.set(finished=None, spec=self.spec)
-        folder.store.set(versions=registry.installed().versions, skipped=self.skipped)
+            folder.store.set(finished=None)
+        folder.store.set(spec=self.spec, versions=registry.installed().versions, skipped=self.skipped)
         if not folder.is_complete():
             with folder.staging() as staging:
                 text = json.dumps(self.spec, indent=2, ensure_ascii=False) + "\n"

@@ -1,6 +1,8 @@
 """Runs a task on many scenes: in this process, in worker processes, or on a Dask cluster."""
 
+import atexit
 import functools
+import gc
 import os
 import pickle
 import signal
@@ -11,6 +13,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -173,6 +176,11 @@ def _take(pending: deque[Any], count: int) -> list[Any]:
     return [pending.popleft() for _ in range(min(count, len(pending)))]
 
 
+def one_thread() -> AbstractContextManager[Any]:
+    """Scenes are the unit of parallel work, and threaded sums would round differently from one set-up to the next."""
+    return _thread_pools(len(sys.modules)).limit(limits=1)
+
+
 @functools.lru_cache(maxsize=1)
 def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     """Finding the thread pools takes milliseconds, and only an import can add one."""
@@ -182,8 +190,7 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
 def _run_batch(task: Task, experiment: Experiment, batch: list[Any]) -> tuple[list[Any], int]:
     """The results, and how large a batch of such items should be."""
     began = time.perf_counter()
-    # Scenes are the unit of parallel work, and threaded sums would round differently from one set-up to the next.
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    with one_thread():
         results = [task(experiment, item) for item in batch]
     fitting = int(BATCH_SECONDS * len(batch) / (time.perf_counter() - began))
     return results, max(1, min(fitting, 4 * len(batch), MAX_BATCH))
@@ -211,4 +218,6 @@ def _start_worker(parent: int) -> None:
 
     started_by = parent if os.name == "posix" else os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # Imports make many objects, and no garbage.
+    atexit.register(gc.freeze)
     threading.Thread(target=watch, daemon=True).start()

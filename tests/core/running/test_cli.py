@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+import scenefit
+
+
+def test_help_imports_nothing_heavy(start):
+    printed, imports = start("-X", "importtime", "-m", "scenefit", "--help").communicate()
+    modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+    assert "validate" in printed and "typer" in modules
+    assert not modules & {"numpy", "pydantic", "numba", "scenefit_builtins"}
+
+
+def test_run_sums_up_and_then_resumes(study, command):
+    (study.folder / "Thumbs.db").touch()
+    first = command("run", study.spec, "--out", study.out, "--set", "analyses.0.feature.factor=2", "-j", 2)
+    assert first.status == 0 and "3 measured, 0 failed" in first.out and "Passed over: 1 .db" in first.out
+    assert scenefit.load(study.out).scenes["mean"].tolist() == [2, 4, 12]
+    study.add({"bad": "text"})
+    again = command("run", study.out / "experiment.json", "--out", study.out, "-j", 2)
+    assert again.status == 1 and "0 measured, 3 kept from an earlier run, 1 failed" in again.out
+    assert "bad: ValueError" in again.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("run spec.json", "--out"),
+        ("run range-egdes -o out", "did you mean 'range-edges'"),
+        ("run scenes -o out", "is a folder"),
+        ("run missing.json -o out", "no spec file"),
+        ("run spec.json missing -o out", "found no scenes"),
+        ("run spec.json -o out --source numbrs", "did you mean 'numbers'"),
+        ("run spec.json -o out --set rows", "PLACE=VALUE"),
+        ("run spec.json -o out --jobs 0", "jobs must be"),
+        ("run spec.json -o spec.json", "cannot write results"),
+        ("validate spec.json --set analyses.0.rows=few", "analyses.0.rows"),
+        ("report scenes", "not a result folder"),
+    ],
+)
+def test_a_wrong_call_exits_with_2(study, command, monkeypatch, arguments, words):
+    monkeypatch.chdir(study.spec.parent)
+    done = command(*arguments.split())
+    assert done.status == 2 and words in done.err and not study.out.exists()
+
+
+def test_what_show_prints_is_valid(study, command):
+    for name in scenefit.registry.installed().experiments:
+        for options in ([], ["--resolved"]):
+            study.spec.write_text(command("show", name, *options).out, "utf-8")
+            assert "is valid" in command("validate", study.spec).out
+
+
+def test_list_and_schema_cover_plugins(command):
+    assert "Luminance times a factor. [toy-plugin]" in command("list").out
+    assert json.loads(command("schema").out)["$defs"]["Times"]["properties"]["type"] == {"const": "times"}
+
+
+def test_report_draws_again_without_the_scenes(study, command):
+    scenefit.run(study.spec, out=study.out, jobs=1)
+    study.folder.rename(study.folder.with_name("moved"))
+    (study.out / "report.html").unlink()
+    assert command("report", study.out).status == 0 and "sub/c" in (study.out / "report.html").read_text("utf-8")
