@@ -82,7 +82,10 @@ class DepthMap:
             raise self._missing("holds", "range, axial_depth, inverse_depth or disparity")
         stored = formats.read_map(path, variable=encoding.variable)
         if encoding.dtype and stored.dtype != encoding.dtype:
-            raise SceneError(f"{path.name} holds {stored.dtype}, not {encoding.dtype}; state its encoding in `{role}`")
+            raise SceneError(
+                f"{path.name} holds {stored.dtype}, not {encoding.dtype}; state its encoding whole, as in "
+                f"""--set 'source.{role}={{"holds": "axial_depth", "unit": "m"}}'"""
+            )
         with np.errstate(over="ignore", invalid="ignore"):
             holes = ~np.isfinite(stored) | (stored == 0)
             if encoding.invalid is not None:
