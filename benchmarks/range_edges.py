@@ -3,7 +3,7 @@
     python benchmarks/range_edges.py [SCENE_FOLDER]
 
 SCENE_FOLDER is one scene in Middlebury layout; by default, scikit-image's motorcycle. It is cropped or mirrored to each
-size, and taken as 0.05 degrees a pixel, so that both sides filter all five bands.
+size, and taken as 0.05 degrees a pixel, so that both sides filter all five bands. Neither side draws.
 """
 
 import sys
@@ -17,7 +17,8 @@ from yardstick import opencv_edges
 
 import scenefit
 
-SIZES = ((480, 640), (1500, 2000))
+CASES = (((480, 640), 1), ((1500, 2000), 1), ((480, 640), 12), ((64, 64), 50), ((1111, 777), 1), ((3000, 4000), 1))
+"""Each scene's shape, and the number of scenes."""
 DEGREES_PER_PIXEL = 0.05
 
 
@@ -36,29 +37,29 @@ def sized(values: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     return np.pad(values, padding, "symmetric")[: shape[0], : shape[1]].copy()
 
 
-def compare(scene: scenefit.Scene, shape: tuple[int, int]) -> None:
+def compare(scene: scenefit.Scene, shape: tuple[int, int], count: int) -> None:
     image, metres = sized(scene.image, shape), sized(scene.range, shape)
     # The yardstick is handed grey values, and cannot cope with holes.
     grey, filled = sized(scene.luminance, shape), np.nan_to_num(metres, nan=np.nanmedian(metres))
 
     def study() -> object:
-        scenes = [scenefit.Scene(image, range=metres, degrees_per_pixel=DEGREES_PER_PIXEL, name="scene")]
+        scenes = [
+            scenefit.Scene(image, range=metres, degrees_per_pixel=DEGREES_PER_PIXEL, name=f"{i}") for i in range(count)
+        ]
         return scenefit.run("range-edges", scenes, jobs=1)
 
-    ours, theirs = best_times([study, lambda: opencv_edges(grey, filled, DEGREES_PER_PIXEL)], 5)
-    print(
-        f"{grey.size / 1e6:.1f} MP: scenefit {ours * 1e3:.0f} ms, opencv_edges {theirs * 1e3:.0f} ms, {theirs / ours:.1f}x"
-    )
+    def script() -> object:
+        return [opencv_edges(grey, filled, DEGREES_PER_PIXEL) for _ in range(count)]
+
+    ours, theirs = best_times([study, script], 9 if count * grey.size < 10**6 else 2)
+    print(f"| {count} × {shape[1]}×{shape[0]} | {ours * 1e3:.0f} ms | {theirs * 1e3:.0f} ms | {theirs / ours:.1f}x |")
 
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    scenes = (
-        scenefit.read("middlebury", sys.argv[1:])
-        if sys.argv[1:]
-        else scenefit.read({"type": "samples", "set": "motorcycle"})
-    )
-    first = next(iter(scenes))
+    motorcycle = {"type": "samples", "set": "motorcycle"}
+    first = next(iter(scenefit.read("middlebury", sys.argv[1:]) if sys.argv[1:] else scenefit.read(motorcycle)))
+    print("| Scenes | scenefit | `opencv_edges` | Ratio |\n|---|---|---|---|")
     with threadpool_limits(1):
-        for size in SIZES:
-            compare(first, size)
+        for case in CASES:
+            compare(first, *case)

@@ -9,6 +9,7 @@ import numpy as np
 
 from scenefit import Array, Plot, Results
 from scenefit_builtins.analyses.curves import words
+from scenefit_builtins.analyses.curves.tally import MIN_UNITS
 from scenefit_builtins.analyses.curves.words import Row
 
 MARKERS = "os^Dv<>p"
@@ -50,8 +51,10 @@ def density(results: Results, analysis: str) -> Iterator[Plot]:
             least = SLIVER * _column(curve, "n").mean()
             curve[:] = [row for row in curve if row["n"] >= least]
     figure, (by_elevation, by_range) = _draw(panels, "")
-    by_elevation.set_ylim(bottom=0)
-    by_range.set(xscale="log", ylim=(0, None))
+    by_range.set(xscale="log")
+    for ax, panel in zip((by_elevation, by_range), panels, strict=True):
+        # Edges of range are far rarer than those of luminance.
+        ax.set(yscale="log" if all(row["y"] for curve in panel.values() for row in curve) else "linear")
     caption = "The share of pixels that are edges, by elevation above the optical axis and by range."
     yield Plot("curves", caption + _shading(panels[0]), figure)
 
@@ -89,7 +92,8 @@ def _draw(panels: list[Panel], prefix: str) -> tuple[Any, Any]:
 def _shading(panel: Panel) -> str:
     if not any("y_low" in row for curve in panel.values() for row in curve):
         return f" {words.NO_INTERVAL}"
-    return f" Shading: 95% intervals over scenes{', for the first curve' * (len(panel) > MOST_SHADED)}."
+    which = " for the first curve" if len(panel) > MOST_SHADED else ""
+    return f" Shading: 95% intervals{which}, in bins that at least {MIN_UNITS} scenes reach."
 
 
 def _column(rows: list[Row], name: str) -> Array:

@@ -43,7 +43,7 @@ class Tally:
 
         parts = np.array(list(self._sums.values()))
         total, units = parts.sum(axis=0), np.count_nonzero(parts[:, 0], axis=0)
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             mean = total[2:] / total[0]
             shifts = (total[2:] - parts[:, 2:]) / (total[:1] - parts[:, :1]) - mean
             half = stdtrit(units - 1, 0.975) * np.sqrt((shifts**2).sum(axis=0) * (units - 1) / units)

@@ -91,10 +91,13 @@ def left_out(summary: list[Row], analysis: str) -> Iterator[str]:
     sparse = [row for row in counts if "too sparse" in row.get("note", "")]
     if any(row["estimate"] for row in counts):
         if sparse:
-            yield f"{analysis} leaves out scenes whose depth is too sparse; the summary table counts them."
+            yield f"{analysis} leaves out scenes that are too sparse for its filters; the summary table counts them."
     elif sparse:
         left = max(row["estimate"] for row in matching(summary, statistic="valid_fraction"))
-        yield f"{analysis} has no result: the depth is too sparse, and its filters fit on only {left:.1%} of pixels."
+        yield (
+            f"{analysis} has no result. Its filters fit on only {left:.1%} of the pixels: the depth is too sparse, "
+            "or the picture too small."
+        )
     elif counts:
         yield f"{analysis} has no result, since all scenes were left out ({counts[0]['note']})."
 
