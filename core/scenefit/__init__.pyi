@@ -17,6 +17,7 @@ from .errors import SpecError as SpecError
 from .feature import Feature as Feature
 from .feature import Map as Map
 from .jit import kernel as kernel
+from .jit import plain as plain
 from .registry import hookimpl as hookimpl
 from .registry import register as register
 from .results import Results as Results

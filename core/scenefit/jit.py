@@ -6,6 +6,8 @@ from typing import TypeVar, cast
 
 import numba
 
+from scenefit.tables import Array
+
 F = TypeVar("F", bound=Callable[..., object])
 
 
@@ -23,3 +25,8 @@ def kernel(function: F | None = None, *, fuse: bool = False, reorder: bool = Fal
         return cast(F, compile_(cache=True)(function))
     except RuntimeError:  # Neither the install nor the home folder is writable.
         return cast(F, compile_()(function))
+
+
+def plain(array: Array) -> Array:
+    """Contiguous and writable, so that a kernel is compiled for one layout only."""
+    return array if array.flags.carray else array.copy()

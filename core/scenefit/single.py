@@ -16,10 +16,12 @@ from scenefit.stats.distribution import Distribution
 from scenefit.stats.fitting import Fitter, Rule
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.independent import serially_correlated
+from scenefit.stats.parameters import Location
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
 JACKKNIFE_GROUPS = 64
+MOST_SORTED = 150_000
 FLATTENED = (
     "neighbouring values are correlated, so no p-value or standard errors; if this is a flattened map, pass the map"
 )
@@ -139,18 +141,21 @@ def _checked(values: ArrayLike, mask: ArrayLike | None) -> tuple[Array, Array]:
 
 def _fitter(array: Array, keep: Array, step: float | None, distribution: Distribution) -> Fitter:
     draws = (array.ravel() if keep.all() else array[keep]).astype(float, copy=False)
-    nonzero = draws if draws.all() else draws[draws != 0]
     histogram = None
     if array.ndim == 2:
         histogram = Histogram.of(array, keep, step=step)
-    elif step or distribution.estimator != "ml" or not nonzero.size:
+    elif step or distribution.estimator != "ml":
         groups = np.random.default_rng(0).integers(JACKKNIFE_GROUPS, size=draws.size, dtype=np.uint8)
         histogram = Histogram.of_points(draws, groups, JACKKNIFE_GROUPS, step=step)
-    if histogram and (step or not nonzero.size):
-        fitter = Fitter.of(histogram)
+    if histogram and step:
+        sample, zeros = histogram.sample, histogram.zeros
+    elif draws.size <= MOST_SORTED and (nonzero := draws[draws != 0]).size:
+        sample, zeros = Sample.of(nonzero), np.array([float(draws.size - nonzero.size)])
     else:
-        fitter = Fitter(Sample.of(nonzero), np.array([float(draws.size - nonzero.size)]), histogram)
+        fine = Histogram.of_draws(draws, any(isinstance(each, Location) for each in distribution.parameters.values()))
+        sample, zeros = fine.sample, fine.zeros
     if array.ndim == 2:
-        return fitter
-    correlated = serially_correlated(draws if step else nonzero, fitter.sample)
-    return replace(fitter, independent=True, doubt=FLATTENED if correlated else "")
+        assert histogram
+        return replace(Fitter.of(histogram), sample=sample, zeros=zeros)
+    doubt = FLATTENED if serially_correlated(draws, sample) else ""
+    return Fitter(sample, zeros, histogram, independent=True, doubt=doubt)

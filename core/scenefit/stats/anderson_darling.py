@@ -24,7 +24,7 @@ def misfit(distribution: "Distribution", sample: Sample, params: Params) -> Arra
         below, above = (np.where(np.isneginf(t), -np.log(2 * n), t) for t in distribution.log_tails(sample.values, p))
         rank = (sample.cumulative[:, :-1] + sample.cumulative[:, 1:]) / n
         return -1 - sample.mean(rank * below + (2 - rank) * above)
-    if sample.edges is None:
+    if not sample.coarse:
         sample = sample.condensed
         cuts = np.broadcast_to(np.arange(sample.cumulative.shape[1]), sample.cumulative.shape)
     else:
@@ -32,7 +32,8 @@ def misfit(distribution: "Distribution", sample: Sample, params: Params) -> Arra
     below, above = distribution.log_tails(sample.bounds(cuts), p)
     gap = take(sample.cumulative, cuts) / n - np.exp(below)
     # From the end of the support the odds rise without bound. 1.5 is what a gap linear in the cdf makes of that.
-    widths = np.nan_to_num(np.diff(below - above), nan=0, posinf=1.5)
+    widths = np.diff(below - above)
+    widths = np.where(widths == np.inf, 1.5, np.fmax(widths, 0))
     inside = np.vecdot(gap[:, :-1] ** 2 + gap[:, :-1] * gap[:, 1:] + gap[:, 1:] ** 2, widths) / 3
     return inside - above[:, 0] - np.exp(below[:, 0]) - below[:, -1] - np.exp(above[:, -1])
 
@@ -45,5 +46,7 @@ def linearised(model: Model, edges: Array) -> tuple[Array, Array]:
 
 def edge_weights(cdf: Array, least: float) -> Array:
     """What each edge's squared gap counts for in A²/n, with the variance of the cdf taken as at least `least`."""
-    mass = np.maximum(np.diff(cdf, prepend=0, append=1), 0)
-    return (mass[..., :-1] + mass[..., 1:]) / 2 / np.maximum(cdf * (1 - cdf), least)
+    around = np.ones_like(cdf)
+    around[..., :-1] = cdf[..., 1:]
+    around[..., 1:] -= cdf[..., :-1]
+    return np.maximum(around, 0) / np.maximum(2 * cdf * (1 - cdf), 2 * least)

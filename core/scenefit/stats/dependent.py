@@ -16,7 +16,7 @@ from scenefit.stats.parameters import Params
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
-CELLS = 40
+CELLS = 32
 FEWEST_UNITS = 4.5
 """Effective units: five scenes of like size will do, and five of which one has most of the pixels will not."""
 
@@ -39,7 +39,7 @@ class Split:
         """`sample` is the histogram's own, or its tails."""
         every = np.arange(0, histogram.edges.size, Grid.MERGED)
         coarse = sample.merged(np.broadcast_to(every, (len(sample), every.size)))
-        kept = np.nan_to_num(coarse.weights / np.diff(histogram.sample.cumulative[:, :: Grid.MERGED]))
+        kept = np.fmin(coarse.weights / np.diff(histogram.sample.cumulative[:, :: Grid.MERGED]), 1)
         cuts = coarse.cuts(CELLS)
         counts = _regroup(np.ascontiguousarray(histogram.units.counts), kept, cuts)
         sizes = counts.sum(axis=1)
@@ -133,7 +133,7 @@ def _p_value(split: Split, family: Model) -> Array:
     gap = (gap - slopes @ (solver @ gap))[..., 0]
     noise = split.excess_below * root[..., None].astype(np.float32)
     noise -= slopes.astype(np.float32) @ (solver.astype(np.float32) @ noise)
-    gram = (noise @ noise.mT).astype(float)
+    gram = (noise @ np.ascontiguousarray(noise.mT)).astype(float)
     freedom = np.trace(gram, axis1=1, axis2=2) ** 2 / np.vecdot(gram, gram).sum(axis=1)  # Satterthwaite's
     return special.fdtrc(freedom, freedom * (split.units - 1), np.vecdot(gap, gap) / split.variance(noise))
 

@@ -143,7 +143,7 @@ class Fitter:
 
     def _split(self, histogram: Histogram, sample: Sample) -> Split:
         if sample.floor is not None:
-            return Split.of(histogram, sample if sample.edges is not None else histogram.sample.beyond(sample.floor))
+            return Split.of(histogram, sample if sample.coarse else histogram.sample.beyond(sample.floor))
         self._whole = self._whole or Split.of(histogram, histogram.sample)
         return self._whole
 

@@ -17,7 +17,7 @@ class Grid:
     """
 
     BITS: ClassVar[int] = 5
-    """An octave has 2**BITS bins."""
+    """By default, an octave has 2**BITS bins."""
     UNIT_BITS: ClassVar[int] = 3
     """The same for the counts per tile or scene, which only show how those differ."""
     MERGED: ClassVar[int] = 2 ** (BITS - UNIT_BITS)
@@ -25,23 +25,24 @@ class Grid:
     low: int
     high: int
     origin: float = 0.0
+    bits: int = BITS
 
     @classmethod
-    def covering(cls, nearest: float, farthest: float, origin: float = 0.0) -> "Grid":
+    def covering(cls, nearest: float, farthest: float, origin: float = 0.0, bits: int = BITS) -> "Grid":
         high = math.frexp(farthest)[1]
-        return cls(min(max(math.frexp(nearest)[1] - 2, high - 80), high - 1), high, origin)
+        return cls(min(max(math.frexp(nearest)[1] - 2, high - 80), high - 1), high, origin, bits)
 
     @staticmethod
     def needs_origin(quartiles: Array) -> Array:
         """Whether values lie so far from zero that bins about zero would be too wide for them."""
         return np.abs(quartiles[1]) > 2 * (quartiles[2] - quartiles[0])
 
-    def side(self, bits: int = BITS) -> int:
+    def side(self, bits: int | None = None) -> int:
         """The number of bins on each side of the origin."""
-        return (self.high - self.low) << bits
+        return (self.high - self.low) << (bits or self.bits)
 
     @property
     def edges(self) -> Array:
-        octave, part = np.divmod(np.arange(1, self.side() + 1), 2**self.BITS)
-        distances = np.ldexp(1 + part / 2**self.BITS, self.low + octave)
+        octave, part = np.divmod(np.arange(1, self.side() + 1), 2**self.bits)
+        distances = np.ldexp(1 + part / 2**self.bits, self.low + octave)
         return self.origin + np.concatenate([-distances[::-1], [0], distances])

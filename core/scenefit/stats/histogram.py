@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from scenefit.jit import kernel
+from scenefit.jit import kernel, plain
 from scenefit.stats.grid import Grid
 from scenefit.stats.sample import Sample
 from scenefit.stats.tiling import Tiling
 from scenefit.tables import Array, Labels
 
+FINE_BITS = 8
+_INFINITY, _MERGED = int(np.float64(np.inf).view(np.int64)), Grid.MERGED
 OFF_THE_EDGES = 1 / 3
 """Added to whole numbers before binning, since no bin's edge lies at a third."""
 
@@ -42,6 +44,7 @@ class Histogram:
     symmetric: Array | None = None
     """Rows that are symmetric about zero by construction."""
     rounded: bool = False
+    fine: bool = False
 
     @classmethod
     def of(
@@ -82,14 +85,26 @@ class Histogram:
         return replace(whole, edges=edges, values=means, rounded=True)
 
     @classmethod
-    def _binned(cls, values: Array, unit: Array, units: int, weights: Array | None, origin: float) -> "Histogram":
-        grid = Grid.covering(*_reach(values, origin), origin)
+    def of_draws(cls, values: Array, centred: bool) -> "Histogram":
+        """Many finite `values` in bins that can stand for them, which is far quicker than sorting them.
+
+        The bins are narrowest at zero or, if `centred`, at the median.
+        """
+        quartiles = _quartiles(values, None, 30_000)
+        origin = quartiles[1] * (centred or Grid.needs_origin(quartiles))
+        return replace(cls._binned(values, np.zeros(values.size, np.uint8), 1, None, origin, FINE_BITS), fine=True)
+
+    @classmethod
+    def _binned(
+        cls, values: Array, unit: Array, units: int, weights: Array | None, origin: float, bits: int = Grid.BITS
+    ) -> "Histogram":
+        values = plain(values)
+        grid = Grid.covering(*_reach(values, origin), origin, bits)
         edges = grid.edges
         counts, sums = np.zeros((2, edges.size - 1))
         by_unit = np.zeros((counts.size // Grid.MERGED + 1, units))
-        first_key = (grid.low + 1023) << Grid.BITS
         unit, weights = unit.astype(np.uint8, copy=False), np.empty(0) if weights is None else weights
-        _count(values, unit, weights, origin, first_key, counts, sums, by_unit)
+        _count(values, unit, weights, origin, bits, grid.low, counts, sums, by_unit)
         means = np.divide(sums, counts, out=(edges[:-1] + edges[1:]) / 2, where=counts > 0)
         zeros = by_unit[None, -1]
         split = Units(by_unit[None, :-1].astype(np.float32), zeros)
@@ -118,7 +133,7 @@ class Histogram:
     def sample(self) -> Sample:
         """The bins, without the exact zeros."""
         edges = np.broadcast_to(self.edges, (len(self.counts), self.edges.size))
-        return Sample(self.values, self.counts, edges, self.symmetric, rounded=self.rounded)
+        return Sample(self.values, self.counts, edges, self.symmetric, rounded=self.rounded, fine=self.fine)
 
     def points(self, row: int) -> Array:
         """A row in the form that merges: its occupied values above their weights, with the exact zeros last."""
@@ -126,11 +141,12 @@ class Histogram:
         return np.array([np.append(self.values[row, used], 0), np.append(self.counts[row, used], self.zeros[row])])
 
 
-def _quartiles(values: Array, weights: Array | None) -> Array:
+def _quartiles(values: Array, weights: Array | None, enough: int = 2000) -> Array:
     """Rough quartiles of the values other than zero. Each is one of the values."""
     if weights is None:
-        values = values[:: values.size // 2000 + 1]
-        weights = np.ones(values.size)
+        some = values[:: values.size // enough + 1]
+        some = np.sort(some[some != 0])
+        return some[np.arange(1, 4) * some.size // 4] if some.size else np.zeros(3)
     order = np.argsort(values)
     total = np.cumsum((weights * (values != 0))[order])
     return values[order[total.searchsorted(total[-1] * np.array([0.25, 0.5, 0.75]))]] if total.size else np.zeros(3)
@@ -139,15 +155,11 @@ def _quartiles(values: Array, weights: Array | None) -> Array:
 @kernel
 def _reach(values: Array, origin: float) -> tuple[float, float]:
     """The least distance from `origin` other than none, and the greatest."""
-    nearest, farthest = np.inf, 0.0
-    for value in values:
-        distance = abs(value - origin)
-        farthest = max(farthest, distance)
-        nearest = min(nearest, distance if distance else np.inf)
-    return min(nearest, farthest), farthest
-
-
-_SHIFT, _MERGED = 52 - Grid.BITS, Grid.MERGED
+    nearest, farthest = _INFINITY, 0
+    for i in range(values.size):  # Positive floats sort as their bits do, and integer extremes vectorise.
+        distance = np.float64(abs(values[i] - origin)).view(np.int64)
+        nearest, farthest = min(nearest, distance if distance else _INFINITY), max(farthest, distance)
+    return np.int64(min(nearest, farthest)).view(np.float64), np.int64(farthest).view(np.float64)
 
 
 @kernel
@@ -156,19 +168,20 @@ def _count(
     unit: Array,
     weights: Array,
     origin: float,
-    first_key: int,
+    bits: int,
+    low: int,
     counts: Array,
     sums: Array,
     by_unit: Array,
 ) -> None:
-    side = counts.size // 2
+    side, shift, first_key = counts.size // 2, 52 - bits, (low + 1023) << bits
     for i, value in enumerate(values):
         weight = weights[i] if weights.size else 1.0
         if value == 0:
             by_unit[-1, unit[i]] += weight
             continue
-        out = max((np.float64(abs(value - origin)).view(np.int64) >> _SHIFT) - first_key, 0)
-        at = side + (out ^ -(value < origin))
+        out = max((np.float64(abs(value - origin)).view(np.int64) >> shift) - first_key, 0)
+        at = np.uint64(side + (out ^ -(value < origin)))
         counts[at] += weight
         sums[at] += weight * value
-        by_unit[at // _MERGED, unit[i]] += weight
+        by_unit[at // np.uint64(_MERGED), unit[i]] += weight

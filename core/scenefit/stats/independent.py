@@ -9,6 +9,8 @@ from scenefit.stats.parameters import Params, chosen
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
+RUN = 1000
+
 
 def p_value(family: Model, sample: Sample, misfit: Array) -> Array:
     """For a sample of one row, whose maximum likelihood fit is `family` with the given `misfit`."""
@@ -39,8 +41,11 @@ def serially_correlated(draws: Array, sample: Sample) -> bool:
 
     Sorted draws have lost their order, and are taken at their word.
     """
-    rising = draws[1:] > draws[:-1]
-    if not rising.any() or not (draws[1:] < draws[:-1]).any():
+    if draws.size > 200 * RUN:  # Some runs from all over are enough.
+        draws = draws[: draws.size // RUN * RUN].reshape(-1, RUN)[:: draws.size // (100 * RUN)].ravel()
+    if not sample.rounded:
+        draws = draws[draws != 0]
+    if not (draws[1:] > draws[:-1]).any() or not (draws[1:] < draws[:-1]).any():
         return False
     low, middle, high = sample.quartiles[:, 0]
     for flags in (draws > middle, (draws > low) & (draws < high)):

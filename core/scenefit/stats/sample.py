@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from scenefit.jit import kernel
+from scenefit.jit import kernel, plain
 from scenefit.tables import Array
 
-CONDENSED_SIZE = 4096
+CONDENSED_SIZE = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,8 @@ class Sample:
     """For a sample of the tails alone, each row's least magnitude."""
     rounded: bool = False
     """Whether the bins are the intervals that rounded values stand for."""
+    fine: bool = False
+    """Whether the bins are so narrow that they can stand for the raw draws."""
 
     @classmethod
     def of(cls, draws: Array) -> "Sample":
@@ -35,6 +37,10 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    @property
+    def coarse(self) -> bool:
+        return self.edges is not None and not self.fine
 
     def rows(self, chosen: Array) -> "Sample":
         """The rows that a boolean mask or an array of indices picks."""
@@ -86,13 +92,10 @@ class Sample:
         """Each row's quantile of |x|. Binned rows must share their edges."""
         if self.edges is None:
             return np.quantile(np.abs(self.values), level, axis=1)
-        edges = self.edges[0]
+        edges, places = self.edges[0], np.empty(len(self))
         sizes = np.unique(np.abs(edges))
-        place = np.interp([sizes, -sizes], edges, np.arange(edges.size))
-        column = np.minimum(place.astype(int), edges.size - 2)
-        below = self.cumulative[:, column] + (place - column) * self.weights[:, column]
-        within = below[:, 0] - below[:, 1]
-        return np.array([np.interp(level * row[-1], row, sizes) for row in within])
+        _invert_within(self.cumulative, np.interp([sizes, -sizes], edges, np.arange(edges.size)), level, places)
+        return np.interp(places, np.arange(sizes.size), sizes)
 
     def beyond(self, floor: Array) -> "Sample":
         """The values whose magnitude is at least their row's `floor`."""
@@ -146,8 +149,8 @@ class Sample:
     @cached_property
     def condensed(self) -> "Sample":
         """A stand-in that is quick to evaluate a model on: a long raw sample in fine bins, any other as it is."""
-        is_long = self.edges is None and self.weights.shape[1] > 2 * CONDENSED_SIZE
-        return self.merged(self.cuts(CONDENSED_SIZE)) if is_long else self
+        is_long = not self.coarse and self.weights.shape[1] > 4 * CONDENSED_SIZE
+        return replace(self.merged(self.cuts(CONDENSED_SIZE)), fine=True) if is_long else self
 
     @cached_property
     def _negatives(self) -> Array:
@@ -158,11 +161,6 @@ class Sample:
         columns = np.empty((len(self), levels.size), int)
         _search(self.cumulative, levels, nearest_bound, columns)
         return columns
-
-
-def plain(array: Array) -> Array:
-    """Contiguous and writable, so that a kernel is compiled for one layout only."""
-    return array if array.flags.carray else array.copy()
 
 
 def take(stack: Array, columns: Array) -> Array:
@@ -210,3 +208,22 @@ def _merge(values: Array, weights: Array, cuts: Array, edges: Array, sums: Array
                 moment += weights[row, at] * values[row, at]
             low, high = edges[row, cell], edges[row, cell + 1]
             sums[row, cell], means[row, cell] = weight, min(max(moment / weight, low), high) if weight > 0 else high
+
+
+@kernel
+def _invert_within(cumulative: Array, columns: Array, level: float, out: Array) -> None:
+    """The place along the widening pairs of fractional `columns` at which they hold `level` of each row's weight."""
+    for row in range(len(out)):
+        below, before = cumulative[row], 0.0
+        for i in range(columns.shape[1]):
+            within = _at(below, columns[0, i]) - _at(below, columns[1, i]) - level * below[-1]
+            out[row] = i - within / (within - before) if within > before else i
+            if within >= 0:
+                break
+            before = within
+
+
+@kernel
+def _at(row: Array, column: float) -> float:
+    whole = min(int(column), row.size - 2)
+    return row[whole] + (column - whole) * (row[whole + 1] - row[whole])

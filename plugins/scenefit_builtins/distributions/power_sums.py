@@ -7,12 +7,10 @@ import math
 
 import numpy as np
 
-from scenefit import Array, Sample, Shape, kernel
+from scenefit import Array, Sample, Shape, kernel, plain
 
 SHAPE = Shape(0.02, 50)
 _LOWEST, _HIGHEST = SHAPE.low, SHAPE.high
-NEIGHBOURS = 60
-"""How many values on each side of the best centre so far are tried as the centre, when the likelihood has cusps."""
 
 
 def fit_powers(sample: Sample, centred: Array | None, weibull: bool = False) -> tuple[Array, Array, Array]:
@@ -24,8 +22,7 @@ def fit_powers(sample: Sample, centred: Array | None, weibull: bool = False) -> 
     centred = np.zeros(len(sample), bool) if centred is None else centred
     starts = np.where(centred, 0, sample.quartiles[1])
     reach = np.where(centred, 0, sample.spread / 2)
-    values, weights = (np.require(part, float, ["C", "W"]) for part in (sample.values, sample.weights))
-    _fit_rows(values, weights, starts, reach, sample.edges is not None, weibull, found)
+    _fit_rows(plain(sample.values), plain(sample.weights), starts, reach, sample.coarse, weibull, found)
     return found[0], found[1], found[2]
 
 
@@ -33,19 +30,23 @@ def fit_powers(sample: Sample, centred: Array | None, weibull: bool = False) -> 
 def _fit_rows(
     values: Array, weights: Array, starts: Array, reach: Array, binned: bool, weibull: bool, out: Array
 ) -> None:
+    """Turn by turn, the best shape for the centre and the best centre for the shape."""
     near, scratch = np.empty((2, values.shape[1])), np.empty((2, values.shape[1]))
-    coarseness = 1.6 if binned else 1.1
+    coarseness = 1.6 if binned else 1.25
     for row in range(len(values)):
         x, w, centre, step = values[row], weights[row], starts[row], reach[row]
-        width, gamma = _solve(x, w, centre, 1.0, weibull, coarseness, scratch)
+        width, gamma = _solve(x, w, centre, np.float64(1), weibull, coarseness, scratch)
         for _ in range(10 if step else 0):
-            size = _condense(x, w, centre, 1.02 + 0.1 * binned, near)
-            moved = _best_centre(near[0, :size], near[1, :size], centre, step, gamma, binned, coarseness, scratch)
+            if gamma < 1 and not binned:
+                moved = _best_value(x, w, centre, reach[row], gamma, coarseness, scratch)
+            else:
+                size = _condense(x, w, centre, 1.2 if binned else 1.03, near)
+                moved = _best_centre(near[0, :size], near[1, :size], centre, step, gamma, binned, coarseness, scratch)
             if moved == centre:
                 break
             centre, before, step = moved, gamma, reach[row] / 8
             width, gamma = _solve(x, w, centre, gamma, weibull, coarseness, scratch)
-            if binned and abs(gamma / before - 1) < 0.02:
+            if abs(gamma / before - 1) < (0.02 if binned else 0.001):
                 break
         out[0, row], out[1, row], out[2, row] = centre, width, gamma
 
@@ -54,13 +55,13 @@ def _fit_rows(
 def _best_centre(
     x: Array, w: Array, centre: float, step: float, gamma: float, binned: bool, coarseness: float, scratch: Array
 ) -> float:
-    """A pattern search for the least sum of powers. Below gamma = 1 each value is a local minimum."""
-    finest = step * (4e-3 if binned else 1e-7) * min(gamma, 1) ** 2
-    least, direction = _sum_of_powers(x, w, centre, gamma, coarseness, scratch), 1.0
+    """A pattern search for the least sum of powers."""
+    finest, unit = step * (1e-2 if binned else 1e-4) * min(gamma, 1) ** 2, x[-1] - x[0]
+    least, direction = _sum_of_powers(x, w, centre, unit, gamma, coarseness, scratch), 1.0
     while step > finest:
         for _ in range(2):
             trial = centre + direction * step
-            total = _sum_of_powers(x, w, trial, gamma, coarseness, scratch)
+            total = _sum_of_powers(x, w, trial, unit, gamma, coarseness, scratch)
             if total < least:
                 centre, least = trial, total
                 break
@@ -68,23 +69,56 @@ def _best_centre(
         step /= 1.8
     if gamma >= 1:
         return centre
-    at = 1
-    while at < x.size - 1 and x[at] < centre:
-        at += 1
-    if binned:  # On a bin's value, its whole weight would count as a cusp.
-        return (x[at - 1] + x[at]) / 2
-    for trial in x[max(at - NEIGHBOURS, 0) : at + NEIGHBOURS]:
-        total = _sum_of_powers(x, w, trial, gamma, coarseness, scratch)
-        if total < least:
-            centre, least = trial, total
+    at = min(max(_count_below(x, centre), 1), x.size - 1)
+    return (x[at - 1] + x[at]) / 2  # On a bin's value, its whole weight would count as a cusp.
+
+
+@kernel
+def _best_value(
+    x: Array, w: Array, centre: float, reach: float, gamma: float, coarseness: float, scratch: Array
+) -> float:
+    """Below gamma = 1 every value is a local minimum of the sum of powers. Branch and bound finds the least.
+
+    Between two values, the sum over all that lie outside them is concave, so it is least at one of the two.
+    """
+    unit, sums = x[-1] - x[0], np.full(x.size, np.nan)
+    least = _sum_of_powers(x, w, centre, unit, gamma, coarseness, scratch)
+    middle, spans = min(_count_below(x, centre), x.size - 1), np.empty((64, 2), np.int64)
+    spans[0, 0], spans[0, 1] = _count_below(x, centre - reach), middle
+    spans[1, 0], spans[1, 1] = middle, min(_count_below(x, centre + reach), x.size - 1)
+    pending = 2
+    while pending:
+        pending -= 1
+        first, last, bound = spans[pending, 0], spans[pending, 1], np.inf
+        inside, weights = x[first + 1 : last], w[first + 1 : last]
+        for end in (first, last):
+            if np.isnan(sums[end]):
+                sums[end] = _sum_of_powers(x, w, x[end], unit, gamma, coarseness, scratch)
+            if sums[end] < least:
+                centre, least = x[end], sums[end]
+            bound = min(bound, sums[end] - _sum_of_powers(inside, weights, x[end], unit, gamma, 4.0, scratch))
+        if inside.size and bound < least * (1 - 1e-6 * gamma):
+            spans[pending, 1] = spans[pending + 1, 0] = (first + last) // 2
+            spans[pending + 1, 1] = last
+            pending += 2
     return centre
 
 
 @kernel
-def _sum_of_powers(x: Array, w: Array, centre: float, gamma: float, coarseness: float, scratch: Array) -> float:
-    total, unit = 0.0, 1 / (x[-1] - x[0])
+def _count_below(x: Array, bound: float) -> int:
+    at = 0
+    while at < x.size and x[at] < bound:
+        at += 1
+    return at
+
+
+@kernel
+def _sum_of_powers(
+    x: Array, w: Array, centre: float, unit: float, gamma: float, coarseness: float, scratch: Array
+) -> float:
+    total = 0.0
     for i in range(_condense(x, w, centre, coarseness, scratch)):
-        total += scratch[1, i] * math.exp(gamma * math.log(abs(scratch[0, i] - centre) * unit))
+        total += scratch[1, i] * math.exp(gamma * math.log(abs(scratch[0, i] - centre) / unit))
     return total
 
 

@@ -39,7 +39,7 @@ class WeibullMixture(Distribution):
 
     def maximum_likelihood(self, sample: Sample) -> Params:
         mu, beta, gamma = fit_powers(sample, sample.symmetric)
-        cells = sample.merged(sample.cuts(CELLS if sample.edges is not None else 8 * CELLS))
+        cells = sample.merged(sample.cuts(CELLS if sample.coarse else 4 * CELLS))
         each, weight = np.repeat(np.arange(len(sample)), SPLITS.size), np.tile(SPLITS, len(sample))
         shape = np.clip(1.5 * gamma, 0.5, 2)[each]
         narrow = beta[each] * weight**0.75 * 0.8

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Feature, Scene, kernel, strips
+from scenefit import Array, Feature, Scene, kernel, plain, strips
 
 Sigma = Annotated[float, Field(ge=0.3, le=200, description="The Gaussian's standard deviation, in pixels.")]
 
@@ -99,7 +99,7 @@ def flat_areas(fx: Array, fy: Array, sigma: float) -> Array | None:
 
 def _filtered(values: Array, down: Array, across: Array) -> Array:
     out = np.empty(values.shape, np.float32)
-    _separable(np.require(values, np.float32, ["C", "W"]).ravel(), down, across, out)
+    _separable(plain(values.astype(np.float32, copy=False)).ravel(), down, across, out)
     return out
 
 

@@ -58,7 +58,9 @@ def _median(values: np.ndarray) -> tuple[float, float, float]:
     """With the 95% interval between order statistics, which takes six values."""
     values = np.sort(values)
     rank = np.count_nonzero(special.bdtr(np.arange(values.size), values.size, 0.5) <= 0.025)
-    return float(np.median(values)), *((values[rank - 1], values[-rank]) if rank else (math.nan, math.nan))
+    return (values[values.size // 2] + values[(values.size - 1) // 2]) / 2, *(
+        (values[rank - 1], values[-rank]) if rank else (math.nan, math.nan)
+    )
 
 
 def _share(flags: np.ndarray) -> tuple[float, float, float]:
