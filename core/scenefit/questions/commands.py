@@ -34,7 +34,12 @@ def compare(
     b: Second = None,
     groups: Groups = None,
     statistics: Statistics = None,
-    paired: Annotated[bool, typer.Option("--paired", help="Pair scenes by the column `pair`, or by name.")] = False,
+    paired: Annotated[
+        bool | None,
+        typer.Option(
+            "--paired/--unpaired", help="Pair scenes by the column `pair`, or by name. [default: if all have a `pair`]"
+        ),
+    ] = None,
     pair_by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Pair scenes by this column.")] = None,
     margin: Annotated[float, typer.Option(metavar="SD", help="Differences within this count as equivalent.")] = 0.3,
     alpha: Annotated[float, typer.Option(metavar="P", help="The chance of any false difference.")] = 0.05,

@@ -30,7 +30,7 @@ def compare(
     *,
     groups: Sequence[str] | None = None,
     statistics: Sequence[str] | str | None = None,
-    paired: bool | str = False,
+    paired: bool | str | None = None,
     margin: float = 0.3,
     alpha: float = 0.05,
 ) -> "Comparison":
@@ -42,6 +42,7 @@ def compare(
         groups: The group that is set A, and the one that is set B.
         statistics: Columns of `scenes`, or patterns such as "gamma_*". By default, those that the analyses name.
         paired: True pairs scenes by the column `pair` or else by name. A string names the column to pair by.
+            By default, scenes are paired if all have a `pair`, and most have a partner.
         margin: The largest difference that does not matter, in standard deviations between scenes.
         alpha: The chance of calling any statistic different when none is. Intervals cover 1 − alpha each.
     """
@@ -50,6 +51,7 @@ def compare(
     if not 0 < alpha < 0.5:
         raise SpecError(f"alpha must lie between 0 and 0.5, not {alpha}")
     sets = Sets.of(a, b, groups, statistics)
+    paired = sets.linked if paired is None else paired
     if paired:
         sets = sets.paired(paired if isinstance(paired, str) else None)
     return Comparison(sets, bool(paired), margin, alpha)

@@ -95,6 +95,12 @@ class Sets:
         return cls(sides[0], sides[1], chosen, remarks)
 
     @property
+    def linked(self) -> bool:
+        """Whether the column `pair` links the sets: every scene has its own value, and most have a partner."""
+        distinct = (len(set(side.keys(PAIR)) - {None}) == len(side) for side in (self.a, self.b))
+        return self._linking_column is not None and all(distinct) and self.look_paired
+
+    @property
     def look_paired(self) -> bool:
         """Whether most scenes have a namesake in the other set."""
         ours, theirs = (set(side.keys(self._linking_column)) - {None} for side in (self.a, self.b))

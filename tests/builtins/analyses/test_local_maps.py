@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import ndimage, stats
+from scipy import stats
 
 import scenefit
 from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
@@ -51,7 +51,7 @@ def test_real_windows_agree_with_a_fit_to_each_alone(data):
 
 
 def test_finds_the_border_between_two_textures():
-    sparse = ndimage.gaussian_filter(NOISE * (NOISE > 2.7), 1) * 4
+    sparse = 0.3 * NOISE + 5 * (NOISE > 2.5)
     maps = maps_of(np.where(np.arange(320) < 190, NOISE, sparse))
     gamma = maps["gamma"].mean(axis=0)
     changed = gamma < (gamma[0] + gamma[-1]) / 2

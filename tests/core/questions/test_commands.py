@@ -62,6 +62,6 @@ def test_ground_truth_filled_and_scaled_does_not_differ_from_itself(tmp_path):
         ],
     }
     results = scenefit.run(spec, [tmp_path / "depth.csv"], jobs=1)
-    found = scenefit.compare(results, groups=("reference", "predicted"), paired=True)
+    found = scenefit.compare(results, groups=("reference", "predicted"))
     assert "theta" in found.table.statistic.tolist()
-    assert found.equivalent
+    assert found.paired and found.equivalent

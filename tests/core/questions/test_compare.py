@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,15 @@ import scenefit
 from scenefit.questions.comparing import judge
 
 NOISE = np.random.default_rng(0).normal(size=(4, 400))
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """statsmodels collects garbage in every Holm adjustment, which is quick only if old objects are passed over."""
+    row([1, 2, 4], [1, 2, 3])
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 def row(a, b, paired=False):
@@ -107,8 +118,9 @@ def test_groups_pair_by_name_without_folder_or_extension(measured):
 def test_pairs_by_a_column_and_compares_the_users_numbers(measured):
     a = measured(columns={"pair": list("abcd"), "id": list("wxyz"), "age": ["1", "2", "3", ""]}, x=[1, 2, 3, 4])
     b = measured(columns={"pair": list("dcba"), "id": list("wwyz"), "age": ["", "4", "3", "2.0"]}, x=[4, 3, 2, 1])
-    table = scenefit.compare(a, b, paired=True, statistics=["x", "age"]).table
+    table = scenefit.compare(a, b, statistics=["x", "age"]).table
     assert (table.difference.tolist(), table.note[0]) == ([0, 1], "the pairs are identical")
+    assert not scenefit.compare(a, b, paired=False).paired
     with pytest.raises(scenefit.SpecError, match="have the same id"):
         scenefit.compare(a, b, paired="id")
 
