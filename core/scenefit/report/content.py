@@ -45,7 +45,7 @@ class Content:
         """The source's words, each analysis's, and the software."""
         paragraphs = []
         for component in filter(None, [self.experiment.source, *self.experiment.analyses]):
-            with self.attempt(f"the methods of {component.type}"):
+            with self.attempt(f"the methods of {getattr(component, 'name', component.type)}"):
                 if words := component.methods().strip():
                     paragraphs.append(words if words.endswith(".") else f"{words}.")
         software = ", ".join(f"{package} {version}" for package, version in self.results.versions.items())
@@ -53,7 +53,7 @@ class Content:
 
     def plots(self) -> Iterator[Plot]:
         """One at a time, each under a distinct name that is safe for a file. Use inside `plotting.style()`."""
-        from scenefit.plotting import plain_log_ticks
+        from scenefit.plotting.ticks import plain_log_ticks
 
         taken: set[str] = set()
         for analysis in self.analyses:
@@ -62,17 +62,6 @@ class Content:
                     plain_log_ticks(plot.figure.axes)
                     yield replace(plot, name=_claim(f"{analysis.name}-{plot.name}", taken))
 
-    def warn(self) -> None:
-        for problem in self.problems:
-            warnings.warn(problem, stacklevel=3)
-
-
-def findings(results: Results) -> list[str]:
-    content = Content(results)
-    sentences = content.findings()
-    content.warn()
-    return sentences
-
 
 def figures(results: Results) -> dict[str, "Figure"]:
     from scenefit.plotting import style
@@ -80,7 +69,8 @@ def figures(results: Results) -> dict[str, "Figure"]:
     content = Content(results)
     with style():
         drawn = {plot.name: plot.figure for plot in content.plots()}
-    content.warn()
+    for problem in content.problems:
+        warnings.warn(problem, stacklevel=3)
     return drawn
 
 

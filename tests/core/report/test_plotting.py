@@ -1,0 +1,72 @@
+import io
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+
+from scenefit import plotting
+from scenefit.plotting import font
+
+
+def tick_labels(scale, low, high):
+    figure, (axes,) = plotting.subplots(panel=(6, 2))
+    axes.set(xscale=scale, xlim=(low, high))
+    figure.draw_without_rendering()
+    ticks = [*axes.get_xticklabels(), *axes.get_xticklabels(minor=True)]
+    return [tick.get_text() for tick in ticks if low <= tick.get_position()[0] <= high]
+
+
+@pytest.mark.parametrize(
+    ("scale", "low", "high", "labels"),
+    [
+        ("log", 0.005, 200, "0.01 0.1 1 10 100"),
+        ("log", 5e-7, 0.002, "10⁻⁶ 10⁻⁵ 10⁻⁴ 10⁻³"),
+        ("log", 0.9, 25, "1 2 5 10 20"),
+        ("log", 1.5e-6, 1.5e-5, "2×10⁻⁶ 5×10⁻⁶ 10⁻⁵"),
+        ("log", 2.1, 2.9, "2.2 2.4 2.6 2.8"),
+        ("symlog", -200, 200, "−100 −10 −1 0 1 10 100"),
+    ],
+)
+def test_log_axes_have_plain_labels(scale, low, high, labels):
+    assert tick_labels(scale, low, high) == labels.split()
+
+
+def test_negative_powers_keep_their_sign():
+    assert any(label.startswith("−10") and len(label) == 4 for label in tick_labels("symlog", -1e7, 1e7))
+
+
+def test_the_users_settings_neither_change_nor_matter():
+    def picture():
+        with plotting.style():
+            figure, (axes,) = plotting.subplots()
+            axes.plot(np.arange(3))
+            axes.set_title("$_{$")
+        return figure._repr_png_()
+
+    plain = picture()
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "axes.facecolor": "black"}):
+        before = dict.copy(matplotlib.rcParams)
+        assert picture() == plain
+        assert dict.copy(matplotlib.rcParams) == before
+
+
+def test_the_lean_font_leaves_other_letters_and_weights_to_the_full_one():
+    lean = get_font(findfont(FontProperties(family=[font.LEAN]), fallback_to_default=False))
+    assert lean.num_glyphs < 500
+    assert all(lean.get_char_index(ord(letter)) for letter in "Aé°γθ−×⁻⁴²")
+    assert "Bold" in findfont(FontProperties(family=[font.LEAN], weight="bold"))
+    figure, (axes,) = plotting.subplots()
+    with plotting.style():
+        axes.set_title("лес")
+    figure.savefig(pdf := io.BytesIO(), format="pdf")
+    assert b"LastResort" not in pdf.getvalue()
+
+
+def test_the_lean_font_is_made_on_first_use_if_it_can_be(tmp_path, monkeypatch):
+    monkeypatch.setattr(fontManager, "ttflist", list(fontManager.ttflist))
+    monkeypatch.setattr(matplotlib, "get_cachedir", lambda: tmp_path / "cache")
+    assert font.families() == [font.FULL]
+    (tmp_path / "cache").mkdir()
+    assert font.families() == [font.LEAN, font.FULL]
+    assert [file.suffix for file in tmp_path.glob("cache/*")] == [".ttf"]
