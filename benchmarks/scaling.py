@@ -58,17 +58,13 @@ def measure(*processes):
 
 
 def jobs(options, folder):
-    """Two jobs against two independent runs of one job, each on as many images."""
+    """Two jobs against two independent runs of one job, each on half of the images."""
     count = options.large
     images = collection(folder / "images", count, 1536, 1024)
     together, _ = measure(start(options.spec, images, folder / "together", "--jobs", 2))
-    apart, _ = measure(*(start(options.spec, images, folder / name, "--jobs", 1) for name in "ab"))
-    ratio = (count / together) / (2 * count / apart)
-    print(f"{count} images of 1536×1024: two jobs {together:.1f} s; twice that many in two runs {apart:.1f} s")
     halves = [collection(folder / f"half-{name}", count // 2, 1536, 1024) for name in "ab"]
     split, _ = measure(*(start(options.spec, half, f"{half}-out", "--jobs", 1) for half in halves))
-    print(f"  half each in two runs {split:.1f} s")
-    print(f"  throughput of two jobs: {split / together:.0%} of the halves, {ratio:.0%} of the two whole runs")
+    print(f"{count} images of 1536×1024: two jobs {together:.1f} s, two runs {split:.1f} s ({split / together:.0%})")
 
 
 def count(options, folder):

@@ -78,6 +78,11 @@ def run(
     from scenefit import terminal
 
     with terminal.stopping_politely():
+        from scenefit.running import processes
+
+        if scheduler is None:
+            processes.start_early()
+
         from scenefit.running.inputs import sort_out
         from scenefit.spec.experiment import resolve
 

@@ -1,13 +1,9 @@
 """Runs a task on many scenes: in this process, in worker processes, or on a Dask cluster."""
 
-import atexit
 import functools
-import gc
 import os
 import pickle
-import signal
 import sys
-import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
@@ -30,7 +26,6 @@ BATCH_SECONDS = 0.25
 """Small scenes travel and are stored in batches of about this much work."""
 MAX_BATCH = 64
 DEATH = "its worker process died; it may have run out of memory, or crashed a decoder or a plugin"
-THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class Workers(ABC):
@@ -132,7 +127,11 @@ class Processes(Pool):
 
     def __init__(self, experiment: Experiment, jobs: int | None) -> None:
         super().__init__(experiment)
-        self._jobs = jobs
+        self._jobs, self._most_items = jobs, 1
+
+    def map(self, task: Task, items: Sequence[Any], on_death: OnDeath) -> Generator[list[Any], None, None]:
+        self._most_items = max(self._most_items, len(items))  # No worker starts that would have nothing to do.
+        return super().map(task, items, on_death)
 
     @functools.cached_property
     def size(self) -> int:
@@ -149,13 +148,9 @@ class Processes(Pool):
     def submit(self, *call: Any) -> Future[Any]:
         import loky
 
-        self._executor = loky.get_reusable_executor(
-            self.size,
-            timeout=60,
-            initializer=_start_worker,
-            initargs=(os.getpid(),),
-            env=dict.fromkeys(THREAD_LIMITS, "1") | {"SCENEFIT_WORKER": self._setting},
-        )
+        from scenefit.running import processes
+
+        self._executor = processes.executor(min(self.size, self._most_items), self._setting)
         try:
             return self._executor.submit(*call)
         except loky.BrokenProcessPool as error:  # A worker died this instant.
@@ -206,18 +201,3 @@ def _received(payload: bytes) -> Any:
 
 def _run_sent(task: Task, payload: bytes, batch: list[Any]) -> tuple[list[Any], int]:
     return _run_batch(task, _received(payload), batch)
-
-
-def _start_worker(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
-
-    def watch() -> None:
-        while os.getppid() == started_by:
-            time.sleep(0.2)
-        os._exit(1)
-
-    started_by = parent if os.name == "posix" else os.getppid()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(50_000)  # Imports make many objects, and no garbage.
-    atexit.register(gc.freeze)
-    threading.Thread(target=watch, daemon=True).start()
