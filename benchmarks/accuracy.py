@@ -25,7 +25,7 @@ def raw_derivatives(image, sigma=SIGMA):
     inside = (slice(radius, -radius),) * 2
     fx = ndimage.correlate1d(ndimage.correlate1d(image, smooth, 0), slope, 1)[inside]
     fy = ndimage.correlate1d(ndimage.correlate1d(image, -slope, 0), smooth, 1)[inside]
-    kept = ~ndimage.maximum_filter((fx == 0) & (fy == 0), 2 * radius + 1)
+    kept = ~ndimage.maximum_filter((fx == 0) & (fy == 0), 4 * radius + 1)
     return fx[kept], fy[kept]
 
 

@@ -47,7 +47,7 @@ class Combined:
     tables: dict[str, Table] = field(default_factory=dict)
     """Rows for the named result tables. The core adds `analysis`, and `scene` stays empty."""
     columns: dict[str, Table] = field(default_factory=dict)
-    """By table, further columns for the rows that `measure` gave, in streaming order. For `scenes`, one cell a scene."""
+    """By table, further columns for the rows that `measure` gave, in streaming order. For `scenes`, one a scene."""
     arrays: dict[str, Array] = field(default_factory=dict)
     """Small numeric arrays, for drawing."""
     files: Iterable[tuple[str, bytes]] = ()

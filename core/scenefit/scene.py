@@ -45,9 +45,10 @@ class Camera:
 class Scene:
     """A grey or colour image, and optionally its range map.
 
-    `image` has shape (rows, columns) or (rows, columns, channels): grey, grey and alpha, RGB or RGBA. Integers are
-    divided by their type's maximum. `range` is metres along the line of sight. A pixel is invalid where it is not
-    finite, fully transparent or outside `mask`. `linearize` decodes sRGB values to linear light.
+    `image` has shape (rows, columns) or (rows, columns, channels): grey, grey and alpha, RGB or RGBA. Integers of up to
+    16 bits are divided by their type's maximum; other numbers stay as they are. `range` is metres along the line of
+    sight. A pixel is invalid where it is not finite, fully transparent or outside `mask`. `linearize` decodes sRGB
+    values to linear light.
     """
 
     image: Array
@@ -74,10 +75,12 @@ class Scene:
         if self.image.ndim not in (2, 3) or self.image.shape[2:] > (4,) or not self.image.size:
             raise self.error(f"the image must be rows × columns, with up to 4 channels last, not {self.image.shape}")
         check_size(*self.shape)
+        if self.image.dtype.kind in "iu" and self.image.itemsize > 2:  # No picture fills such a type's range.
+            self.image = self.image.astype(float)
         if self.mask is not None:
             self.mask = np.nan_to_num(self._registered(self.mask, "mask")) != 0
         if np.any(hidden):
-            self._restrict(~np.atleast_3d(hidden).any(axis=2))
+            self._restrict(~np.asarray(np.atleast_3d(hidden).any(axis=2)))
         if self.image.shape[2:] in ((2,), (4,)):
             self._restrict(self.image[..., -1] != 0)
             self.image = self.image[..., :3] if self.image.shape[2] == 4 else self.image[..., 0]

@@ -135,7 +135,7 @@ class Fitter:
         if self.independent:
             p_value = independent.p_value(family, sample, misfit) if np.isfinite(misfit[0]) else misfit
             found = replace(found, p_value=p_value, units=sample.n, note=[""])
-        gaps = np.isnan(list(found.stderr.values())).any(axis=0).tolist()
+        gaps = np.isnan(sum(found.stderr.values(), np.zeros(len(sample)))).tolist()
         rows = zip(found.note, np.isnan(found.p_value).tolist(), gaps, held.tolist(), strict=True)
         names = distribution.estimated
         notes = [note or _note(untested, gap, list(compress(names, cusps))) for note, untested, gap, cusps in rows]

@@ -105,6 +105,8 @@ class Histogram:
         by_unit = np.zeros((counts.size // Grid.MERGED + 1, units))
         unit, weights = unit.astype(np.uint8, copy=False), np.empty(0) if weights is None else weights
         _count(values, unit, weights, origin, bits, grid.low, counts, sums, by_unit)
+        if units == 1:
+            by_unit[:-1, 0] = counts.reshape(-1, Grid.MERGED).sum(axis=1)
         means = np.divide(sums, counts, out=(edges[:-1] + edges[1:]) / 2, where=counts > 0)
         zeros = by_unit[None, -1]
         split = Units(by_unit[None, :-1].astype(np.float32), zeros)
@@ -155,10 +157,11 @@ def _quartiles(values: Array, weights: Array | None, enough: int = 2000) -> Arra
 @kernel
 def _reach(values: Array, origin: float) -> tuple[float, float]:
     """The least distance from `origin` other than none, and the greatest."""
-    nearest, farthest = _INFINITY, 0
+    nearest, farthest = np.int64(_INFINITY), np.int64(0)
     for i in range(values.size):  # Positive floats sort as their bits do, and integer extremes vectorise.
         distance = np.float64(abs(values[i] - origin)).view(np.int64)
-        nearest, farthest = min(nearest, distance if distance else _INFINITY), max(farthest, distance)
+        nearest = np.minimum(nearest, distance if distance else _INFINITY)
+        farthest = np.maximum(farthest, distance)
     return np.int64(min(nearest, farthest)).view(np.float64), np.int64(farthest).view(np.float64)
 
 
@@ -184,4 +187,5 @@ def _count(
         at = np.uint64(side + (out ^ -(value < origin)))
         counts[at] += weight
         sums[at] += weight * value
-        by_unit[at // np.uint64(_MERGED), unit[i]] += weight
+        if by_unit.shape[1] > 1:
+            by_unit[at // np.uint64(_MERGED), unit[i]] += weight

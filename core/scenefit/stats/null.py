@@ -45,7 +45,7 @@ def calibrated(distribution: "Distribution", p: Params, n: int) -> Null:
     """By large-sample theory where that holds, and by simulation where it does not."""
     p = {name: np.asarray(p[name], float).reshape(()) for name in distribution.parameters}
     with np.errstate(all="ignore"):
-        edges = distribution.quantile(np.sin(np.linspace(0, np.pi / 2, 101)[1:-1]) ** 2, p)
+        edges = distribution.quantile(np.sin(np.linspace(0, np.pi / 2, 81)[1:-1]) ** 2, p)
         stacked = {name: value[None] for name, value in p.items()}
         model = Model.on(Sample.of(edges), distribution, stacked)
         # A parameter that bounds the values is estimated faster than the theory assumes.

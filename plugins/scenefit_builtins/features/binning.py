@@ -59,8 +59,8 @@ def _survey(fx: Array, fy: Array, where: Array, every: int, some: Array) -> tupl
             at = skip if first_guess else x
             some[0, found], some[1, found] = across[at], up[at]
             found, skip = found + 1, skip + every
-        skip -= here
-    return found, np.int32(largest).view(np.float32)
+        skip -= int(here)
+    return found, float(np.int32(largest).view(np.float32))
 
 
 @kernel
@@ -92,7 +92,7 @@ def _count(
 
 @kernel
 def _count_chunk(
-    across: Array, up: Array, held: int, steering: Array, shift: int, first_key: int, bins: Array, out: Array
+    across: Array, up: Array, held: np.int64, steering: Array, shift: int, first_key: int, bins: Array, out: Array
 ) -> None:
     side = np.int32(out.shape[1] // 2)
     for k in range(len(steering)):

@@ -83,13 +83,17 @@ def smoothed(values: Array, sigma: float) -> Array:
 
 
 def flat_areas(fx: Array, fy: Array, sigma: float) -> Array | None:
-    """Everything within a kernel radius of a pixel where both derivatives are zero. None if there is none."""
+    """The responses whose kernel touches a flat area. None if there is none.
+
+    A flat area reaches a kernel radius beyond the pixels where both derivatives are zero. Within another radius, the
+    responses are those of its outline, which would drown a faint texture.
+    """
     flat = fx == 0
     if not flat.any() or not np.logical_and(flat, fy == 0, out=flat).any():
         return None
     for lines in (flat, flat.T):
         reach = 0
-        while step := min(reach + 1, radius(sigma) - reach):
+        while step := min(reach + 1, 2 * radius(sigma) - reach):
             before = lines.copy(order="K")
             lines[step:] |= before[:-step]
             lines[:-step] |= before[step:]

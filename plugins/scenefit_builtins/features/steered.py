@@ -86,7 +86,7 @@ class Steered(GaussianFeature):
 
 def _with_pool(counts: Array, dtype: type) -> Array:
     """With one more row: the mean of the others and their mirror images, so that it too counts pixels."""
-    stack = np.empty((len(counts) + 1, *counts.shape[1:]), dtype)
+    stack: Array = np.empty((len(counts) + 1, *counts.shape[1:]), dtype)
     stack[:-1] = counts
     stack[-1] = stack[:-1].mean(axis=0)
     stack[-1, :-1] = (stack[-1, :-1] + stack[-1, -2::-1]) / 2

@@ -65,7 +65,7 @@ class FitAnalysis(Analysis):
             "scenes": "For a collection, the number of scenes that gave values.",
         },
         "histograms": {
-            "lower": "The lower bound of a cell of a collection's histogram. Cells are of like weight, finer in the tails.",
+            "lower": "The lower bound of a cell of the collection's histogram. Cells are finer in the tails.",
             "upper": "Its upper bound.",
             "share": "Its share of the values, exact zeros and flat areas apart.",
         },
@@ -150,7 +150,7 @@ class FitAnalysis(Analysis):
         return [
             (binned, distribution, binned.fit(distribution, self.rule, tested=tested))
             for distribution in self.distributions
-            for binned in stacks.get(distribution.estimator == "moments") or stacks.get(False, ())
+            for binned in stacks.get(distribution.estimator == "moments") or stacks.get(False) or []
         ]
 
     def _table(self, fitted: Fitted) -> Table:

@@ -47,7 +47,7 @@ def plot(shown: list[Panel], feature: Feature) -> Plot:
     for (title, outline, fits), histogram, qq in zip(shown, axes[: len(shown)], axes[len(shown) :], strict=True):
         draw_histogram(histogram, outline, fits)
         draw_qq(qq, outline, fits)
-        histogram.set_title(title, parse_math=False)
+        histogram.set_title(title)
         histogram.set(xlabel=label, ylabel="density")
         qq.set(xlabel=axis_label("fitted quantile", feature.unit), ylabel=axis_label("observed quantile", feature.unit))
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)

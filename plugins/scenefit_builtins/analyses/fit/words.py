@@ -46,15 +46,15 @@ def scenes_summary(measured: Iterable[Measured]) -> Table:
         for name, cell in each.measurement.columns.items():
             if cell == cell:
                 columns.setdefault(name, []).append(cell or 0)  # An undecided model is not an accepted one.
-    rows = []
+    rows: list[Labels] = []
     for name, cells in columns.items():
-        kind, summarise = ("share", _share) if name.endswith("accepted") else ("median", _median)
+        kind, summarise = ("share", share) if name.endswith("accepted") else ("median", median)
         estimate, low, high = summarise(np.array(cells, float))
         rows.append({"statistic": f"{kind} {name}", "estimate": estimate, "low": low, "high": high, "n": len(cells)})
     return from_rows(rows)
 
 
-def _median(values: np.ndarray) -> tuple[float, float, float]:
+def median(values: np.ndarray) -> tuple[float, float, float]:
     """With the 95% interval between order statistics, which takes six values."""
     values = np.sort(values)
     rank = np.count_nonzero(special.bdtr(np.arange(values.size), values.size, 0.5) <= 0.025)
@@ -63,7 +63,7 @@ def _median(values: np.ndarray) -> tuple[float, float, float]:
     )
 
 
-def _share(flags: np.ndarray) -> tuple[float, float, float]:
+def share(flags: np.ndarray) -> tuple[float, float, float]:
     if flags.size == 1:
         return flags[0], math.nan, math.nan
     from statsmodels.stats.proportion import proportion_confint
@@ -119,7 +119,7 @@ def shapes(fit: Fit) -> list[str]:
 def _sentence(fit: Fit) -> str:
     if fit.status != "ok":
         return f"The {model_name(fit)} has no fit: {CAUSES[fit.status]}."
-    estimates = ", ".join(f"{name} = {fit.params[name]:.3g}{_interval(fit.interval(name))}" for name in shapes(fit))
+    estimates = ", ".join(f"{name} = {fit.params[name]:.3g}{interval_text(fit.interval(name))}" for name in shapes(fit))
     verdict = {True: "is accepted", False: "fits badly and is not accepted", None: "is undecided"}[fit.accepted]
     test = "no p-value" if fit.p_value is None else "p < 0.001" if fit.p_value < 0.001 else f"p = {fit.p_value:.2g}"
     return f"The {model_name(fit)} has {estimates}, and {verdict} (misfit {fit.misfit:.2g}, {test})."
@@ -132,15 +132,15 @@ def _disagreements(fits: list[Fit]) -> Iterator[str]:
             for name in shapes(fit):
                 low, high = sorted([abs(fit.params[name]), abs(other.params[name])])
                 if high > DISAGREEMENT * low > 0:
-                    yield f"The estimators disagree on {name} by a factor of {high / low:.1f}, so state which you quote."
+                    yield f"The estimators disagree on {name} by a factor of {high / low:.1f}, so say which you use."
 
 
 def _figure(row: Mapping[Any, Any]) -> str:
     name, style = row["statistic"].replace("_", " "), ".0%" if row["statistic"].startswith("share") else ".3g"
-    return f"{name} {row['estimate']:{style}}{_interval((row['low'], row['high']), style)}"
+    return f"{name} {row['estimate']:{style}}{interval_text((row['low'], row['high']), style)}"
 
 
-def _interval(bounds: tuple[float, float] | None, style: str = ".3g") -> str:
+def interval_text(bounds: tuple[float, float] | None, style: str = ".3g") -> str:
     return f" (95% interval {bounds[0]:{style}} to {bounds[1]:{style}})" if bounds and bounds[0] < bounds[1] else ""
 
 
@@ -155,8 +155,8 @@ def methods(analysis: "FitAnalysis") -> str:
     zeros = f"Values were taken as intervals of width {analysis.step:g}." if analysis.step else zeros
     rule = f"p ≥ {analysis.alpha:g}"
     if analysis.reference_n:
-        rule = f"its Anderson-Darling statistic, scaled to n = {analysis.reference_n:g}, was below the published critical value"
+        rule = f"A², scaled to n = {analysis.reference_n:g}, was below the published critical value"
     return (
         f"{scope}, we fitted {models} to {analysis.feature.methods()}{at}. {zeros} Standard errors and "
-        f"Anderson-Darling p-values came from the spread between {units}. A model was accepted if {rule}."
+        f"p-values for the Anderson-Darling statistic A² came from the spread between {units}. A model was accepted if {rule}."
     )

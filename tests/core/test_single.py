@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import scenefit
+
+DRAWS = stats.gennorm.rvs(1.3, 1, 2, size=3000, random_state=np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(
+    ("values", "distribution", "status"),
+    [
+        ([], "normal", "empty"),
+        ([np.nan] * 50, "symmetric_weibull", "empty"),
+        (np.full((40, 40), np.nan), "power_law", "empty"),
+        ([2.5] * 50, "symmetric_weibull", "constant"),
+        (np.full(200_000, 2.5), "normal", "constant"),
+        (np.zeros((40, 40)), "weibull", "constant"),
+        ([7] * 50, "normal", "constant"),
+        ([1.0, 2.0, 4.0], "normal", "too_small"),
+        (DRAWS, "weibull", "outside_support"),
+        (np.linspace(-1, 1, 500), "symmetric_weibull", "at_bound"),
+        (np.linspace(1, 2, 500), {"type": "one_sided_ggd", "estimator": "moments"}, "no_solution"),
+    ],
+)
+def test_a_failed_fit_says_why_and_gives_no_numbers(values, distribution, status):
+    fit = scenefit.fit(values, distribution)
+    assert (fit.status, fit.params, fit.stderr) == (status, {}, {})
+    assert fit.a2 is fit.misfit is fit.p_value is fit.accepted is None
+
+
+def test_invalid_and_masked_values_spoil_nothing():
+    clean = scenefit.fit(DRAWS, "symmetric_weibull")
+    extra = np.append(DRAWS, [1e9, -5])
+    keep = np.arange(extra.size) < DRAWS.size
+    assert scenefit.fit(np.append(DRAWS, [np.nan, np.inf]), "symmetric_weibull") == clean
+    assert scenefit.fit(extra, "symmetric_weibull", mask=keep) == clean
+    assert scenefit.fit(np.ma.array(extra, mask=~keep), "symmetric_weibull") == clean
+    assert scenefit.fit(DRAWS[:, None], "symmetric_weibull") == clean
+
+
+def test_one_far_outlier_gives_a_large_finite_statistic():
+    assert scenefit.fit(np.append(np.linspace(-1, 1, 199) + 1e-9, 1000), "normal").a2 == pytest.approx(75.42, abs=0.01)
+
+
+@pytest.mark.parametrize("n", [300, 20_000, 400_000])
+def test_the_normal_fit_has_its_closed_forms_at_any_length(n):
+    x = np.random.default_rng(n).normal(5, 3, n)
+    fit = scenefit.fit(x, "normal")
+    assert fit.params == pytest.approx({"mu": x.mean(), "sigma": x.std()}, 1e-5)
+    assert fit.stderr["mu"] == pytest.approx(x.std() / n**0.5, 0.01)
+    a2 = stats.goodness_of_fit(
+        stats.norm, x, known_params={"loc": x.mean(), "scale": x.std()}, n_mc_samples=1
+    ).statistic
+    assert fit.a2 == pytest.approx(a2, abs=0.02)
+    assert fit.interval("mu") == pytest.approx(stats.t(n - 1, x.mean(), x.std() / n**0.5).interval(0.95), 1e-3)
+
+
+@pytest.mark.parametrize("gamma", [0.8, 1.5])
+def test_zeros_and_rounding_leave_gamma_alone(gamma):
+    rng = np.random.default_rng(1)
+    x = stats.gennorm.rvs(gamma, size=100_000, random_state=rng)
+    zeroed = scenefit.fit(x * (rng.random(x.size) > 0.2), "symmetric_weibull")
+    assert zeroed.params["gamma"] == pytest.approx(gamma, 0.02)
+    assert zeroed.flat_fraction == pytest.approx(0.2, abs=0.01)
+    step = 0.25 * x.std()
+    rounded = scenefit.fit(step * np.rint(x / step), "symmetric_weibull", step=step)
+    assert rounded.params["gamma"] == pytest.approx(gamma, 0.03)
+    assert rounded.p_value > 0.01
+    whole = scenefit.fit(np.rint(x / step).astype(int), "symmetric_weibull")
+    assert whole.params["gamma"] == pytest.approx(rounded.params["gamma"], 1e-4)
+
+
+def test_the_reference_size_forgives_a_small_misfit():
+    x = stats.t.rvs(12, size=100_000, random_state=np.random.default_rng(0))
+    assert scenefit.fit(x, "symmetric_weibull").accepted is False
+    assert scenefit.fit(x, "symmetric_weibull", reference_n=1000).accepted is True
+
+
+def test_a_light_tail_is_never_accepted_as_weibull():
+    fit = scenefit.fit(stats.gennorm.rvs(4, size=2000, random_state=np.random.default_rng(0)), "symmetric_weibull")
+    assert fit.p_value > 0.05
+    assert fit.accepted is False
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((DRAWS, "symetric_weibull"), "symmetric_weibull"),
+        ((np.ones((3, 3, 3)), "normal"), "one or two dimensions"),
+        ((DRAWS, "normal", [True]), "mask"),
+        ((DRAWS, "normal", None, -1), "positive"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(arguments, cause):
+    with pytest.raises(scenefit.SpecError, match=cause):
+        scenefit.fit(*arguments)
