@@ -1,7 +1,10 @@
 """The five classes, and the rule that gives a scene one of them."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
+
+from scenefit_builtins.distributions.symmetric_weibull import HIGHEST_ACCEPTED_GAMMA
 
 CLASSES = ("power_law", "weibull", "normal", "composition", "regular", "undecided")
 MODELS = {"symmetric_weibull": "weibull", "power_law": "power_law", "normal": "normal", "weibull_mixture": "mixture"}
@@ -9,6 +12,7 @@ MODELS = {"symmetric_weibull": "weibull", "power_law": "power_law", "normal": "n
 
 REGULAR_PEAK_SHARE = 1 / 3
 COMPOSED_FLAT_FRACTION = 0.25
+COMPOSED_SCALE_RATIO = 5
 NORMAL_GAMMA = 1.8
 
 
@@ -24,15 +28,19 @@ def classify(evidence: Mapping[str, Any]) -> tuple[str, str]:
         return "weibull", "the Weibull distribution is accepted"
     if evidence["power_law_accepted"]:
         return "power_law", "only its tails' power law is accepted"
-    if evidence["weibull_accepted"] is False:
-        if evidence["mixture_accepted"]:
-            return "composition", "one Weibull is rejected, and a mixture of two is accepted"
-        return "undecided", "no model is accepted"
-    if evidence["gamma"] > 0:
-        return "undecided", "the Weibull is neither accepted nor rejected"
-    return "undecided", "the Weibull has no fit"
+    if math.isnan(evidence["gamma"]):
+        return "undecided", "the Weibull has no fit"
+    if evidence["gamma"] > HIGHEST_ACCEPTED_GAMMA:  # Parts of different contrast would make the tails heavier.
+        return "undecided", "its tails are lighter than any of the models allows"
+    rejected = evidence["weibull_accepted"] is False
+    if evidence["mixture_accepted"] and rejected:
+        return "composition", "one Weibull is rejected, and a mixture of two is accepted"
+    # Unlike parts widen the spread between tiles, so the test is weakest in the very scenes that are composed.
+    if evidence["mixture_accepted"] and evidence["mixture_scale_ratio"] >= COMPOSED_SCALE_RATIO:
+        return "composition", "one Weibull is not accepted, but a mixture of two very unlike ones is"
+    return "undecided", "no model is accepted" if rejected else "the Weibull is neither accepted nor rejected"
 
 
 def needs_mixture(evidence: Mapping[str, Any]) -> bool:
-    """Whether the class depends on the mixture, which is the slowest model to fit."""
-    return classify({**evidence, "mixture_accepted": True}) != classify({**evidence, "mixture_accepted": False})
+    """Whether the class could depend on the mixture, which is the slowest model to fit."""
+    return classify(evidence) != classify({**evidence, "mixture_accepted": True, "mixture_scale_ratio": math.inf})

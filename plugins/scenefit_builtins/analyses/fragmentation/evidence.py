@@ -31,7 +31,7 @@ COLUMN_DOCS = {
     "<model>_accepted": "Whether the model is accepted for the pool. Empty if undecided.",
     "mixture_weight": "The share of the mixture's narrower part.",
     "mixture_scale_ratio": "The wider part's β over the narrower's.",
-    "directions_accepted": "The share of directions in which the Weibull is accepted.",
+    "directions_accepted": "The share of directions in which the Weibull is accepted. Empty if all are undecided.",
     "gamma_min": "The least γ of any direction.",
     "gamma_max": "The greatest γ of any direction.",
     "beta_ratio": "The greatest β of any direction over the least.",
@@ -55,9 +55,9 @@ def of_pool(fitted: Fitted) -> dict[str, Cell]:
 
 
 def by_direction(fitted: Fitted) -> Array:
-    """The Weibull's β and γ in each direction, and 1 where it is accepted."""
+    """The Weibull's β and γ in each direction, and its acceptance as 1, 0 or NaN."""
     tables = [table for _, each, table in fitted if each.type == "symmetric_weibull"]
-    stacks = [[table["beta"], table["gamma"], [bool(flag) for flag in table["accepted"]]] for table in tables]
+    stacks = [[table["beta"], table["gamma"], np.array(table["accepted"], float)] for table in tables]
     return np.hstack(stacks)[:, :-1]
 
 
@@ -67,5 +67,6 @@ def of_directions(angles: Array, beta: Array, gamma: Array, accepted: Array) -> 
     if not fitted.any():
         return dict.fromkeys(names, math.nan)
     angles, beta, gamma = angles[fitted], beta[fitted], gamma[fitted]
-    values = accepted.mean(), gamma.min(), gamma.max(), beta.max() / beta.min(), angles[beta.argmax()]
+    share = np.mean(accepted == 1) if np.isfinite(accepted).any() else math.nan
+    values = share, gamma.min(), gamma.max(), beta.max() / beta.min(), angles[beta.argmax()]
     return dict(zip(names, map(float, values), strict=True))

@@ -10,7 +10,7 @@ from scenefit import Array, kernel
 FEWEST_CYCLES = 3
 """A pattern repeats at least this often across the picture."""
 CONTRAST = 7.0
-"""A peak holds this many times the energy of each patch of its size around it. An edge or a bar gives a ridge instead."""
+"""A peak holds this many times the energy of each patch of its size around it. An edge gives a ridge instead."""
 BANDWIDTH = 0.1
 """The share of its frequency by which a real texture's peak may spread to each side."""
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from scenefit import Array, Combined, Labels, Measured, Rule, Table, concatenate, from_rows
-from scenefit_builtins.analyses.fit.words import _median as median
+from scenefit_builtins.analyses.fit.words import median as median
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ UNGROUPED = "(no group)"
 
 COLUMN_DOCS = {
     "reference_n": "For a `swept share`, the reference sample size at which the models were judged again.",
-    "direction": "For a `mean relative beta` or `gamma`, the direction whose estimate is divided by its scene's pool's.",
+    "direction": "For a `mean relative beta` or `gamma`, the direction that is set against each scene's pool.",
     "count": "For a share, its numerator.",
     "n": "The number of scenes behind the figure or, for a `share of groups`, of groups.",
 }
@@ -61,7 +61,7 @@ def combine(analysis: "Fragmentation", measured: Iterable[Measured]) -> Combined
     combined = Combined(columns={"scenes": {f"{model}_p_adjusted": p for model, p in adjusted.items()}})
     shares = list(_shares(scenes))
     if scenes.label.size == 1:  # Nothing varies, so there are no intervals, and statsmodels need not be imported.
-        combined.tables["summary"] = from_rows({**row, "estimate": float(row["count"])} for row in shares)
+        combined.tables["summary"] = from_rows(shares)
         return combined
     for model, p in adjusted.items():
         shares.append(_share(f"share {model} rejected by adjusted p", p[np.isfinite(p)] < analysis.alpha))
@@ -84,7 +84,9 @@ def _papers_flags(weibull: Array, power_law: Array, normal: Array) -> dict[str, 
 
 
 def _share(statistic: str, flags: Array, group: str | None = None, **labels: float) -> dict[str, Any]:
-    return {"statistic": statistic, "group": group, **labels, "count": int(np.count_nonzero(flags)), "n": flags.size}
+    count = int(np.count_nonzero(flags))
+    figures = {"estimate": count / max(flags.size, 1), "low": np.nan, "high": np.nan, "n": flags.size, "count": count}
+    return {"statistic": statistic, "group": group, **figures, **labels}
 
 
 def _shares(scenes: Gathered) -> Iterator[dict[str, Any]]:
@@ -122,7 +124,7 @@ def _with_wilson(shares: list[dict[str, Any]]) -> Table:
     count, n = np.array(table["count"]), np.array(table["n"])
     low, high = proportion_confint(count, n, method="wilson")
     # At none or all, rounding would leave the estimate a hair outside its interval.
-    return table | {"estimate": count / n, "low": np.where(count, low, 0), "high": np.where(count < n, high, 1)}
+    return table | {"low": np.where(count, low, 0), "high": np.where(count < n, high, 1)}
 
 
 def _medians(scenes: Gathered) -> Iterator[Labels]:
@@ -134,11 +136,11 @@ def _medians(scenes: Gathered) -> Iterator[Labels]:
                 yield {"statistic": f"median {name}", "group": group, **figures, "n": values.size}
 
 
-@np.errstate(all="ignore")
 def _directions(angles: Array, moments: Array) -> Iterator[Table]:
     for name, (n, total, squares) in zip(("beta", "gamma"), moments.swapaxes(0, 1), strict=True):
-        mean = total / n
-        half = special.stdtrit(n - 1, 0.975) * np.sqrt(np.maximum(squares / n - mean**2, 0) / (n - 1))
+        with np.errstate(all="ignore"):
+            mean = total / n
+            half = special.stdtrit(n - 1, 0.975) * np.sqrt(np.maximum(squares / n - mean**2, 0) / (n - 1))
         figures: Table = {"estimate": mean, "low": mean - half, "high": mean + half, "n": n.astype(int)}
         yield {"statistic": [f"mean relative {name}"] * angles.size, "direction": angles, **figures}
 

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 from scenefit import Results
 from scenefit_builtins.analyses.fit.words import CAUSES, fits_at
-from scenefit_builtins.analyses.fit.words import _interval as interval
+from scenefit_builtins.analyses.fit.words import interval_text as interval
 from scenefit_builtins.analyses.fragmentation.classes import (
     CLASSES,
     COMPOSED_FLAT_FRACTION,
+    COMPOSED_SCALE_RATIO,
     NORMAL_GAMMA,
     REGULAR_PEAK_SHARE,
 )
+from scenefit_builtins.distributions.symmetric_weibull import HIGHEST_ACCEPTED_GAMMA
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
@@ -20,9 +22,11 @@ METHODS = (
     "Following Geusebroek and Smeulders (2003), each scene was given the first class that held for its pooled "
     f"directions: regular, if narrow spectral peaks carried over {REGULAR_PEAK_SHARE:.0%} of the gradient's energy; "
     f"composition, if over {COMPOSED_FLAT_FRACTION:.0%} of it was flat; normal, if that model was accepted with "
-    f"γ ≥ {NORMAL_GAMMA:g}; Weibull, if accepted with γ ≤ 2.2; power law, if accepted; composition, if the Weibull was "
-    "rejected and a mixture of two accepted; and otherwise undecided. Shares have 95% Wilson intervals, which take "
-    "scenes as independent, and p-values were adjusted over scenes by the Benjamini-Hochberg procedure."
+    f"γ ≥ {NORMAL_GAMMA:g}; Weibull, if accepted with γ ≤ {HIGHEST_ACCEPTED_GAMMA:g}; power law, if accepted; "
+    f"composition, if γ ≤ {HIGHEST_ACCEPTED_GAMMA:g}, a mixture of two Weibulls was accepted, and either the single "
+    f"one was rejected or their widths differed at least {COMPOSED_SCALE_RATIO}-fold; and otherwise undecided. Shares "
+    "have 95% Wilson intervals, which take scenes as independent, and p-values were adjusted over scenes by the "
+    "Benjamini-Hochberg procedure."
 )
 
 
@@ -73,8 +77,8 @@ def _of_scene(analysis: "Fragmentation", results: Results, row: Any) -> Iterator
     )
     if row.beta_ratio > 0:
         yield (
-            f"At {setting(analysis)}, the Weibull is accepted in {row.directions_accepted:.0%} of the directions. Among "
-            f"them all, γ runs from {row.gamma_min:.2f} to {row.gamma_max:.2f}, and β varies by a factor of "
+            f"At {setting(analysis)}, the Weibull is accepted in {row.directions_accepted:.0%} of the directions. Over "
+            f"all of them, γ runs from {row.gamma_min:.2f} to {row.gamma_max:.2f}, and β varies by a factor of "
             f"{row.beta_ratio:.3g} and is greatest at {row.beta_direction:g}°."
         )
 
