@@ -9,7 +9,20 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Combined, Labels, Measured, Measurement, Plot, Results, Sample, Scene, Table, from_rows
+from scenefit import (
+    Array,
+    Combined,
+    Labels,
+    Measured,
+    Measurement,
+    Plot,
+    Results,
+    Sample,
+    Scene,
+    Table,
+    from_rows,
+    places,
+)
 from scenefit_builtins.analyses.curves import base, cells, words
 from scenefit_builtins.analyses.curves.cells import Cells
 from scenefit_builtins.analyses.curves.tally import TOO_FEW, Tally
@@ -52,7 +65,7 @@ class RangePriorAnalysis(base.Clustered):
         self.check_cluster(scene)
         [(row, pixels, _)] = base.selections(None, scene, self.feature.valid(scene) & self.given.valid(scene))
         values, given = base.single_map(self.feature, scene), base.single_map(self.given, scene)
-        at = cells.places(pixels & (values > 0) & (row["status"] == "ok"))
+        at = places(pixels & (values > 0) & (row["status"] == "ok"))
         found = _joint_cells(values.take(at), given.take(at))
         return Measurement({"selections": from_rows([row])}, arrays={"index": found.index, "sums": found.sums})
 
@@ -70,7 +83,7 @@ class RangePriorAnalysis(base.Clustered):
             found, pair = Cells(**scene.measurement.arrays), models.get(unit % self.folds)
             gains.append(_gain(*pair, found) if pair and found.index.size else math.nan)
             if math.isfinite(gains[-1]):
-                tally.add(unit, found.sums[0].sum() * np.array([[1], [0], [gains[-1]]]))
+                tally.add(unit, found.counts.sum() * np.array([[1], [0], [gains[-1]]]))
 
         fitted = self._models(list(folds.values()))
         gain: Labels = {"note": "no score: it needs two independent scenes that can each be fitted"}
@@ -143,14 +156,14 @@ class RangePriorAnalysis(base.Clustered):
 
     def _models(self, parts: list[Cells]) -> tuple[RangePrior, RangePrior] | None:
         """The conditional prior and the unconditional one, or None if a fit fails."""
-        if sum(part.sums[0].sum() for part in parts) < MIN_CLASS_PIXELS:
+        if sum(part.counts.sum() for part in parts) < MIN_CLASS_PIXELS:
             return None
         found = functools.reduce(operator.add, parts)
         classes, value_cells = np.divmod(found.index, VALUE_CELLS)
-        firsts = _merged(np.bincount(classes, found.sums[0]), self.min_share)
+        firsts = _merged(np.bincount(classes, found.counts), self.min_share)
         rows, (occupied, columns) = firsts.searchsorted(classes, "right"), np.unique(value_cells, return_inverse=True)
         table = np.zeros((2, firsts.size + 2, occupied.size))
-        np.add.at(table, (slice(None), rows, columns), found.sums)
+        np.add.at(table, (slice(None), rows, columns), found.sums.T)
         table[:, -1] = table.sum(axis=1)
         counts, sums = table
         means = np.where(counts > 0, sums / np.maximum(counts, 1), sums[-1] / counts[-1])
@@ -170,11 +183,13 @@ def _joint_cells(values: Array, given: Array) -> Cells:
     """The count and sum of `values` in each joint cell. Classes are numbered from 0, which holds zero."""
     classes = ((given.view(np.int32) - cells.OFFSET) >> (cells.MANTISSA - CLASS_BITS)) + 1
     present = np.bincount(classes) > 0
-    places = (present.cumsum() - 1)[classes] * VALUE_CELLS + (values.view(np.int32) >> (cells.MANTISSA - VALUE_BITS))
-    counts = np.bincount(places)
+    slots = (present.cumsum() - 1)[classes] * VALUE_CELLS + (values.view(np.int32) >> (cells.MANTISSA - VALUE_BITS))
+    counts = np.bincount(slots)
     used = np.flatnonzero(counts)
     index = np.flatnonzero(present)[used // VALUE_CELLS] * VALUE_CELLS + used % VALUE_CELLS
-    return Cells(index.astype(np.int32), np.array([counts[used], np.bincount(places, values)[used]], float))
+    return Cells(
+        index.astype(np.int32), np.column_stack([counts[used], np.bincount(slots, values)[used]]).astype(float)
+    )
 
 
 def _merged(counts: Array, min_share: float) -> Array:
@@ -195,9 +210,9 @@ def _given(found: Cells) -> Array:
 
 def _gain(conditional: RangePrior, unconditional: RangePrior, found: Cells) -> float:
     """In bits a pixel."""
-    values, given = found.sums[1] / found.sums[0], _given(found)
+    values, given = found.sums[:, 1] / found.counts, _given(found)
     gains = conditional.logpdf(values, given) - unconditional.logpdf(values, given)
-    return float(np.average(gains, weights=found.sums[0])) / math.log(2)
+    return float(np.average(gains, weights=found.counts)) / math.log(2)
 
 
 def _table(prior: RangePrior, found: Cells) -> Table:
@@ -207,7 +222,7 @@ def _table(prior: RangePrior, found: Cells) -> Table:
     return {
         "lower": [None, *prior.edges],
         "upper": [*prior.edges, None],
-        "n": np.bincount(np.searchsorted(prior.edges, _given(found)), found.sums[0]).astype(int),
+        "n": np.bincount(np.searchsorted(prior.edges, _given(found)), found.counts).astype(int),
         "sigma": sigma,
         "theta": theta,
         "mean": sigma * np.exp(gammaln(2 / theta) - gammaln(1 / theta)),

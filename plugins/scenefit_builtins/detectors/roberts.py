@@ -39,15 +39,17 @@ class Roberts(OnMap, Detector):
 
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
         magnitude, defined = gradient(self, scene)
-        pixels = defined & valid
-        if pixels.any():
-            # Detectors that judge the same pixels share one copy of their values, and the thresholds found in it.
-            key = "thresholds", self.map_key, np.packbits(pixels).tobytes()
-            ranked = scene.cached(key, lambda: _Ranked(magnitude[pixels]))
+        # Detectors that judge the same pixels share one copy of their values, and the thresholds found in it.
+        key = "thresholds", self.map_key, (np.packbits(defined) & np.packbits(valid)).tobytes()
+        ranked = scene.cached(key, lambda: _Ranked(magnitude[defined & valid]))
+        if not ranked.values.size:
+            pixels = np.zeros(scene.shape, bool)
+        elif self.below is None:
+            pixels = magnitude > self._threshold(self.above or 0, ranked, scene)
+        else:
+            pixels = magnitude <= self._threshold(self.below, ranked, scene)
             if self.above is not None:
                 pixels &= magnitude > self._threshold(self.above, ranked, scene)
-            if self.below is not None:
-                pixels &= magnitude <= self._threshold(self.below, ranked, scene)
         yield Mask(pixels, defined=defined)
 
     def methods(self) -> str:

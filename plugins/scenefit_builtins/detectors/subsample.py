@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Detector, Mask, Scene, select
+from scenefit import Array, Detector, Mask, Scene, places, select
 
 
 class Subsample(Detector):
@@ -43,5 +43,5 @@ def _draw(pixels: Array, count: int, rng: np.random.Generator) -> Array:
     # Draw whichever is smaller: the pixels to keep, or those to drop.
     keep = count < surplus
     drawn = np.zeros(pixels.shape, bool) if keep else pixels.copy()
-    drawn.ravel()[rng.choice(np.flatnonzero(pixels), min(count, surplus), replace=False, shuffle=False)] = keep
+    drawn.ravel()[rng.choice(places(pixels), min(count, surplus), replace=False, shuffle=False)] = keep
     return drawn

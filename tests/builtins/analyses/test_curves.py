@@ -36,11 +36,6 @@ def paradox(count=8):
     ]
 
 
-@given(arrays(bool, st.tuples(st.integers(1, 9), st.integers(1, 40))))
-def test_places_are_numpys(pixels):
-    assert cells.places(pixels).tolist() == np.flatnonzero(pixels).tolist()
-
-
 @given(arrays(np.float32, st.integers(2, 200), elements=st.floats(-(2.0**90), 2.0**90, width=32)), st.integers(2, 12))
 def test_merged_cells_give_exact_bins_at_their_edges_for_values_of_any_size_and_sign(x, bins):
     y, first = np.arange(x.size, dtype=np.float32), np.arange(x.size) < x.size // 2

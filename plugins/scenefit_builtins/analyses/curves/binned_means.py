@@ -78,10 +78,9 @@ class BinnedMeans(base.Clustered):
             coverage.add(scene)
             if len(groups) <= MAX_GROUPS:
                 groups.add(scene.group)
-            for key, found in _unpacked(scene):
-                counts = Cells(found.index, found.sums[:1])
+            for key, counts in _unpacked(scene, slice(1)):
                 pooled[key] = pooled[key] + counts if key in pooled else counts
-        borders = {key: found.equal_counts(self._bins(found.sums[0].sum())) for key, found in pooled.items()}
+        borders = {key: found.equal_counts(self._bins(found.counts.sum())) for key, found in pooled.items()}
 
         # With the bins known, a second reading of the stored cells gives each scene's share in them.
         tallies: dict[tuple[Key, str], Tally] = defaultdict(Tally)
@@ -164,14 +163,14 @@ def _packed(found: list[Cells]) -> dict[str, Array]:
     return {
         "stops": np.cumsum([part.index.size for part in found]),
         "index": np.concatenate([part.index for part in found]),
-        "counts": np.concatenate([part.sums[0] for part in found], dtype=np.int32, casting="unsafe"),
-        "sums": np.concatenate([part.sums[1:] for part in found], axis=1, dtype=np.float32),
+        # Half the size, and still exact for counts up to 16 million pixels of one value.
+        "sums": np.concatenate([part.sums for part in found], dtype=np.float32),
     }
 
 
-def _unpacked(scene: Measured) -> Iterator[tuple[Key, Cells]]:
+def _unpacked(scene: Measured, columns: slice = slice(None)) -> Iterator[tuple[Key, Cells]]:
     if arrays := scene.measurement.arrays:
         keys = [key for key, status, _ in base.stored_selections(scene) if status == "ok"]
-        sums, stops = np.vstack([arrays["counts"], arrays["sums"]], dtype=float), arrays["stops"].tolist()
+        sums, stops = np.ascontiguousarray(arrays["sums"][:, columns], float), arrays["stops"].tolist()
         for key, start, stop in zip(keys, [0, *stops], stops, strict=False):
-            yield key, Cells(arrays["index"][start:stop], sums[:, start:stop])
+            yield key, Cells(arrays["index"][start:stop], sums[start:stop])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenefit import Array, kernel
+from scenefit import Array, kernel, places
 
 MANTISSA = 23
 OCTAVES = 257
@@ -18,7 +18,7 @@ OFFSET = 201
 
 @dataclass(frozen=True)
 class Cells:
-    """The occupied cells in ascending order, with a row of `sums` for the count, the sorting value and each other."""
+    """The occupied cells in ascending order. Each has a row of `sums`: its count, the sorting value, and the others."""
 
     index: Array
     sums: Array
@@ -26,58 +26,33 @@ class Cells:
     @classmethod
     def of(cls, maps: list[Array], pixels: Array, bits: int) -> "Cells":
         """Sum float32 `maps` at `pixels`, in 2**`bits` cells an octave of the first."""
-        return cls(*_sum(tuple(each.ravel() for each in maps), places(pixels), bits))
+        return cls(*_sum(tuple(each.ravel() for each in maps), places(pixels).view(np.uintp), bits))
+
+    @property
+    def counts(self) -> Array:
+        return self.sums[:, 0]
 
     def __add__(self, other: "Cells") -> "Cells":
-        index = np.concatenate([self.index, other.index])
-        order = index.argsort(kind="stable")
-        starts = np.flatnonzero(np.diff(index[order], prepend=np.int64(-(2**40))))
-        return Cells(
-            index[order[starts]], np.add.reduceat(np.hstack([self.sums, other.sums])[:, order], starts, axis=1)
-        )
+        return Cells(*_merge(self.index, self.sums, other.index, other.sums))
 
     def equal_counts(self, bins: int) -> Array:
         """The first cells of at most `bins` runs, as equal in count as ties allow, and the cell past the last."""
-        reached = self.sums[0].cumsum()
+        reached = self.counts.cumsum()
         targets = np.arange(1, bins) * (reached[-1] / bins)
         split = reached.searchsorted(targets)
-        split += reached[split] - targets < self.sums[0, split] / 2
+        split += reached[split] - targets < self.counts[split] / 2
         inner = self.index[sorted(set(split.tolist()) - {0, self.index.size})]
         return np.concatenate([self.index[:1], inner, self.index[-1:] + 1])
 
     def between(self, borders: Array) -> Array:
-        """The sums of the runs of cells from each of `borders` up to the next, which together hold every cell."""
-        starts = self.index.searchsorted(borders)
-        filled = starts[:-1] < starts[1:]
-        sums = np.zeros((len(self.sums), filled.size))
-        sums[:, filled] = np.add.reduceat(self.sums, starts[:-1][filled], axis=1)
-        return sums
+        """A column of sums for the run of cells from each of `borders` up to the next."""
+        return _add_runs(self.sums, self.index.searchsorted(borders))
 
 
 def lower_edges(index: Array, bits: int) -> Array:
     """Where cells begin: halfway between two float32 values, so that float64 values fall on the same side."""
     order = (index.astype(np.int64) << (MANTISSA - bits)) + np.array([[OFFSET - 1], [OFFSET]])
-    return (np.sign(order) * np.abs(order).astype(np.int32).view(np.float32)).mean(axis=0)
-
-
-def places(pixels: Array) -> Array:
-    """As `np.flatnonzero`, at a quarter of its cost on masks of edges."""
-    packed = np.packbits(pixels, bitorder="little")
-    words = np.concatenate([packed, np.zeros(-packed.size % 8, np.uint8)]).view("<u8")
-    found = np.empty(np.bitwise_count(words).sum(), np.uint32)
-    _places(words, found)
-    return found
-
-
-@kernel
-def _places(words: Array, found: Array) -> None:
-    count = 0
-    for i, word in enumerate(words):
-        while word:
-            rest = word & (word - np.uint64(1))
-            # The lowest bit's place is its exponent as a float.
-            found[count] = 64 * i + (np.float64(word ^ rest).view(np.int64) >> 52) - 1023
-            word, count = rest, count + 1
+    return (np.sign(order) * np.abs(order).astype(np.int32).view(np.float32)).sum(axis=0) / 2
 
 
 @kernel
@@ -103,4 +78,28 @@ def _sum(maps: tuple[Array, ...], at: Array, bits: int) -> tuple[Array, Array]:
             for k in range(len(maps) + 1):
                 sums[occupied, k] = table[start + cell, k]
             occupied += table[start + cell, 0] > 0
-    return index[:occupied], sums[:occupied].T
+    return index[:occupied], sums[:occupied]
+
+
+@kernel
+def _merge(index_a: Array, sums_a: Array, index_b: Array, sums_b: Array) -> tuple[Array, Array]:
+    index = np.empty(index_a.size + index_b.size, np.int32)
+    sums = np.empty((index.size, sums_a.shape[1]))
+    a = b = size = 0
+    while a < index_a.size or b < index_b.size:
+        next_a, next_b = index_a[a] if a < index_a.size else 2**31, index_b[b] if b < index_b.size else 2**31
+        index[size] = min(next_a, next_b)
+        for k in range(sums.shape[1]):
+            sums[size, k] = (sums_a[a, k] if next_a <= next_b else 0) + (sums_b[b, k] if next_b <= next_a else 0)
+        a, b, size = a + (next_a <= next_b), b + (next_b <= next_a), size + 1
+    return index[:size], sums[:size]
+
+
+@kernel
+def _add_runs(sums: Array, starts: Array) -> Array:
+    runs = np.zeros((sums.shape[1], starts.size - 1))
+    for run in range(starts.size - 1):
+        for cell in range(starts[run], starts[run + 1]):
+            for k in range(sums.shape[1]):
+                runs[k, run] += sums[cell, k]
+    return runs

@@ -20,6 +20,7 @@ class Tally:
     def __init__(self) -> None:
         self._sums: dict[int, Array] = {}
         self._within: dict[int, Array] = {}
+        self.total: Array = np.zeros(())
         self.scenes = 0
         self.scenes_in_bin: Array | int = 0
 
@@ -28,12 +29,9 @@ class Tally:
         place = unit % MAX_UNITS
         self._sums[place] = self._sums.get(place, 0) + sums
         self._within[place] = self._within.get(place, 0) + _products(sums, sums)
+        self.total = self.total + sums
         self.scenes += 1
         self.scenes_in_bin += sums[0] > 0
-
-    @property
-    def total(self) -> Array:
-        return np.sum(list(self._sums.values()), axis=0)
 
     def intervals(self) -> Array:
         """The low and high 95% limits of each y's mean in each bin, by leaving out one unit at a time."""
