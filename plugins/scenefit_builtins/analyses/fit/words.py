@@ -158,5 +158,6 @@ def methods(analysis: "FitAnalysis") -> str:
         rule = f"A², scaled to n = {analysis.reference_n:g}, was below the published critical value"
     return (
         f"{scope}, we fitted {models} to {analysis.feature.methods()}{at}. {zeros} Standard errors and "
-        f"p-values for the Anderson-Darling statistic A² came from the spread between {units}. A model was accepted if {rule}."
+        f"p-values for the Anderson-Darling statistic A² came from the spread between {units}. "
+        f"A model was accepted if {rule}."
     )
