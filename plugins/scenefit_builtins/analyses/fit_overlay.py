@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from scenefit import Analysis, Feature, Measurement, Plot, Results, Scene
+from scenefit import Analysis, Feature, Fit, Floor, Measurement, Plot, Results, Scene
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 from scenefit_builtins.analyses.fit.figures import Panel, panels
 from scenefit_builtins.analyses.fit.words import model_name
@@ -25,7 +25,8 @@ class FitOverlay(Analysis):
         for analysis in results.experiment.analyses:
             if isinstance(analysis, FitAnalysis) and analysis.per == "collection":
                 for title, outline, fits in panels(analysis, results, None):
-                    shown[analysis.feature].append((", ".join(filter(None, [analysis.name, title])), outline, fits))
+                    whole = [fit for fit in fits if not _of_tails(fit)]
+                    shown[analysis.feature].append((", ".join(filter(None, [analysis.name, title])), outline, whole))
         for number, (feature, selections) in enumerate(shown.items(), 1):
             yield _overlay(f"densities-{number}", feature, selections)
 
@@ -37,7 +38,7 @@ def _overlay(name: str, feature: Feature, selections: list[Panel]) -> Plot:
     """A panel for each model, with all the histograms in each."""
     from scenefit.plotting import COLOURS, axis_label, subplots
 
-    models = list(dict.fromkeys(model_name(fit) for _, _, fits in selections for fit in fits)) or [""]
+    models = list(dict.fromkeys(_title(fit) for _, _, fits in selections for fit in fits)) or [""]
     figure, axes = subplots(1, len(models), panel=(3.6, 3.0), sharex=True, sharey=True)
     magnitudes = all(outline[0, 0] >= 0 and outline.shape[1] > 3 for _, outline, _ in selections)
     handles, seen = [], []
@@ -55,11 +56,20 @@ def _overlay(name: str, feature: Feature, selections: list[Panel]) -> Plot:
                 model = np.exp(
                     fit.distribution.logpdf(x, {key: np.asarray(value) for key, value in fit.params.items()})
                 )
-            axes[models.index(model_name(fit))].plot(x, np.where(model > 0, model, np.nan), "--", color=colour)
-    for ax, model in zip(axes, models, strict=True):
-        ax.set(title=model, xlabel=axis_label(feature.quantity, feature.unit))
+            axes[models.index(_title(fit))].plot(x, np.where(model > 0, model, np.nan), "--", color=colour)
+    for ax, title in zip(axes, models, strict=True):
+        ax.set(title=title, xlabel=axis_label(feature.quantity, feature.unit))
     axes[0].set(xscale="log" if magnitudes else "linear", yscale="log", ylim=(min(seen) / 2, max(seen) * 3))
     axes[0].set_ylabel(axis_label("density", feature.unit and f"per {feature.unit}"))
     axes[0].legend(handles, [title for title, _, _ in selections], loc="lower left")
     caption = f"Histograms of the {feature.quantity} (steps) and their fitted densities (dashed). Zeros are left out."
     return Plot(name, caption, figure)
+
+
+def _title(fit: Fit) -> str:
+    return model_name(fit) + (" by maximum likelihood" if fit.distribution.estimator == "ml" else "")
+
+
+def _of_tails(fit: Fit) -> bool:
+    """The density of a model of the tails alone is not on the histogram's scale."""
+    return any(isinstance(domain, Floor) for domain in fit.distribution.parameters.values())

@@ -162,10 +162,10 @@ class RangePriorAnalysis(base.Clustered):
         classes, value_cells = np.divmod(found.index, VALUE_CELLS)
         firsts = _merged(np.bincount(classes, found.counts), self.min_share)
         rows, (occupied, columns) = firsts.searchsorted(classes, "right"), np.unique(value_cells, return_inverse=True)
-        table = np.zeros((2, firsts.size + 2, occupied.size))
-        np.add.at(table, (slice(None), rows, columns), found.sums.T)
-        table[:, -1] = table.sum(axis=1)
-        counts, sums = table
+        table = np.zeros((firsts.size + 2, occupied.size, 2))
+        np.add.at(table.reshape(-1, 2), rows * occupied.size + columns, found.sums)
+        table[-1] = table.sum(axis=0)
+        counts, sums = table[..., 0], table[..., 1]
         means = np.where(counts > 0, sums / np.maximum(counts, 1), sums[-1] / counts[-1])
         fit = OneSidedGGD().estimate(Sample(means, counts))
         shape = OneSidedGGD.parameters["theta"]

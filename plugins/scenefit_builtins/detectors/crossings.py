@@ -87,7 +87,7 @@ def _large_steps(row: Array, width: int, least: float, large: Array) -> None:
 def _respond(curvature: Array, width: int, taps: Array, out: Array) -> float:
     reach, rim = taps.size - 1, taps.size * width
     columns, partial = np.empty(BLOCK + 2 * reach, np.float32), np.empty(2 * (BLOCK + 2 * reach), np.float32)
-    total = count = 0.0
+    total = count = np.float64(0)
     for start in range(rim, out.size - rim, BLOCK):
         block = out[start : min(start + BLOCK, out.size - rim)]
         _filter(curvature, start - reach, width, taps, partial, columns[: block.size + 2 * reach])
@@ -97,7 +97,7 @@ def _respond(curvature: Array, width: int, taps: Array, out: Array) -> float:
             size += abs(block[x]) if block[x] == block[x] else np.float32(0)
             known += np.float32(block[x] == block[x])
         total, count = total + size, count + known
-    return total / count
+    return float(total / count)
 
 
 @kernel(reorder=True)
@@ -127,7 +127,7 @@ def _filter(source: Array, start: int, stride: int, taps: Array, partial: Array,
 
 
 @kernel
-def _zero_crossings(upper: Array, width: int, step: float, allowed: Array, edges: Array, defined: Array) -> None:
+def _zero_crossings(upper: Array, width: int, step: np.float32, allowed: Array, edges: Array, defined: Array) -> None:
     row, lower = upper[width - 1 :], upper[2 * width :]
     allowed, edges, defined = allowed[width:], edges[width:], defined[width:]
     for x in range(lower.size):

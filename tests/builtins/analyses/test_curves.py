@@ -74,7 +74,7 @@ def test_the_pooled_line_can_fall_while_each_scene_rises():
     assert found == pytest.approx([*line.params, -np.sqrt(line.rsquared)])
     assert within.low < 2 < within.high < 2.01
     assert "Mean range falls with luminance (" in findings(results)
-    assert "Within scenes it clearly rises" in findings(results)
+    assert "Within scenes it rises significantly" in findings(results)
     assert set(results.summary.group.dropna()) == {"a", "b"}
 
 

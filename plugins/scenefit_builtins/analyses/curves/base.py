@@ -70,7 +70,7 @@ def single_map(feature: Feature, scene: Scene) -> Array:
     first = next(maps, None)
     if first is None or first.values.shape != scene.shape or next(maps, None) is not None:
         raise scene.error(f"{feature.type!r} must give exactly one map of the scene's shape to be used here")
-    return np.require(first.values, np.float32, "CW")
+    return np.require(first.values, np.float32, ["C", "W"])
 
 
 def selections(detector: Detector | None, scene: Scene, valid: Array) -> Iterator[tuple[Labels, Array, Array]]:

@@ -73,7 +73,7 @@ class BinnedMeans(base.Clustered):
         return Measurement({"selections": from_rows(rows)}, arrays=_packed(found))
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
-        coverage, groups, pooled = base.Coverage(), set(), dict[Key, Cells]()
+        coverage, groups, pooled = base.Coverage(), set[str](), dict[Key, Cells]()
         for scene in measured:
             coverage.add(scene)
             if len(groups) <= MAX_GROUPS:

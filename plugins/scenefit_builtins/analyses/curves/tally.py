@@ -47,7 +47,7 @@ class Tally:
             half = stdtrit(units - 1, 0.975) * np.sqrt((shifts**2).sum(axis=0) * (units - 1) / units)
             reach = np.where(units < MIN_UNITS, np.nan, half) * np.array([-1, 1])[:, None, None]
             # The mean of a magnitude is skewed and cannot be negative, so its interval is taken in logs.
-            magnitude = (parts[:, 2:] >= 0).all(axis=(0, 2))[:, None] & (mean > 0)
+            magnitude = (parts[:, 2:].min(axis=(0, 2))[:, None] >= 0) & (mean > 0)
             return np.where(magnitude, mean * np.exp(np.where(magnitude, reach / mean, 0)), mean + reach)
 
     def lines(self) -> Iterator[list[dict[str, Any]]]:

@@ -67,7 +67,7 @@ def trends(summary: list[Row], analysis: str, x: Feature, ys: Sequence[Feature])
         details += [f"r = {r['estimate']:.2f}"] if "estimate" in r else []
         sentences.append(f"Mean {y.quantity} {verb} with {x.quantity}{doubt} ({'; '.join(details)}).")
         if "low" in within and _sign(within) not in (0, _sign(slope)):
-            sentences.append(f"Within scenes it clearly {'rises' if _sign(within) > 0 else 'falls'}.")
+            sentences.append(f"Within scenes it {'rises' if _sign(within) > 0 else 'falls'} significantly.")
         others = [row for row in matching(own, statistic="slope") if "low" in row and _sign(row) * _sign(slope) < 0]
         if others:
             sentences.append(f"It goes the other way at {'; '.join(named(labels_of(row)) for row in others)}.")
@@ -113,4 +113,5 @@ def resolutions(results: Results, analysis: str) -> Iterator[str]:
 
 def _sign(row: Row) -> int:
     """By the interval, or by the estimate where there is none."""
-    return int(row.get("low", row["estimate"]) > 0) - int(row.get("high", row["estimate"]) < 0)
+    low, high = (row["low"], row["high"]) if "low" in row else (row["estimate"], row["estimate"])
+    return int(low > 0) - int(high < 0)
