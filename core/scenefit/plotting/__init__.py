@@ -15,7 +15,7 @@ import matplotlib.style
 from matplotlib.rcsetup import cycler
 
 from scenefit.plotting import font
-from scenefit.plotting.ticks import plain_log_ticks
+from scenefit.plotting.ticks import make_legible
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 """Okabe and Ito's palette, which colour-blind readers can tell apart."""
@@ -39,6 +39,8 @@ STYLE: dict[Any, Any] = {
     "ytick.major.width": 0.6,
     "legend.fontsize": 8,
     "legend.frameon": False,
+    "figure.constrained_layout.w_pad": 0.08,
+    "figure.constrained_layout.h_pad": 0.06,
     "savefig.dpi": 200,
     "pdf.fonttype": 42,  # Many journals refuse the default, Type 3.
 }
@@ -61,7 +63,7 @@ class Figure(matplotlib.figure.Figure):
 
     def draw(self, renderer: Any) -> None:
         with style(reset=False):
-            plain_log_ticks(self.axes)
+            make_legible(self.axes)
             super().draw(renderer)
 
     def savefig(self, *args: Any, **options: Any) -> None:

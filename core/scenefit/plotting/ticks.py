@@ -1,4 +1,4 @@
-"""Labels for logarithmic axes, without mathtext."""
+"""Tick labels that need no mathtext and do not collide."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -9,11 +9,13 @@ from matplotlib.axis import Axis
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def plain_log_ticks(axes: Iterable[Any]) -> None:
-    """Replace matplotlib's own labels, whose typesetting would take longer than all the rest of a figure."""
+def make_legible(axes: Iterable[Any]) -> None:
+    """Improve on matplotlib's default ticks. Those that were set by hand stay."""
     for ax in axes:
-        plain_log_ticks(ax.child_axes)
+        make_legible(ax.child_axes)
+        _make_room(ax.xaxis)
         for axis in (ax.xaxis, ax.yaxis):
+            # Typesetting these would take longer than all the rest of a figure.
             if isinstance(axis.get_minor_formatter(), ticker.LogFormatterMathtext):
                 axis.set_minor_locator(ticker.NullLocator())
             if isinstance(axis.get_major_formatter(), ticker.LogFormatterMathtext):
@@ -21,11 +23,19 @@ def plain_log_ticks(axes: Iterable[Any]) -> None:
                 _fill_short_span(axis)
 
 
-def _fill_short_span(axis: Axis) -> None:
-    """Under two decades, powers of ten alone are too few to read a scale from."""
+def _make_room(axis: Axis) -> None:
+    """Matplotlib spaces ticks for short labels, so that ones like −0.0025 run together."""
     low, high = sorted(axis.get_view_interval())
-    if axis.get_scale() == "log" and isinstance(axis.get_major_locator(), ticker.LogLocator) and high < 100 * low:
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)) if high > 5 * low else ticker.MaxNLocator(5))
+    if isinstance(axis.get_major_locator(), ticker.AutoLocator) and high - low < 0.1:
+        axis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 4, 5, 10]))
+
+
+def _fill_short_span(axis: Axis) -> None:
+    """Over a decade or two, powers of ten alone are too few to read a scale from."""
+    low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "log" and isinstance(axis.get_major_locator(), ticker.LogLocator) and high < 300 * low:
+        logarithmic = ticker.LogLocator(subs=(1, 2, 5) if high < 50 * low else (1, 3), numticks=9)
+        axis.set_major_locator(logarithmic if high > 8 * low else ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
 class _PowersOfTen(ticker.Formatter):

@@ -1,10 +1,10 @@
 """Asks each analysis for its words and figures. Whatever one of them gets wrong, the rest is kept."""
 
 import contextlib
+import itertools
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from scenefit.analysis import Plot
@@ -42,25 +42,28 @@ class Content:
         return sentences
 
     def methods(self) -> list[str]:
-        """The source's words, each analysis's, and the software."""
-        paragraphs = []
+        """Paragraphs on the source and the analyses. Neighbours that differ only in their first sentence share one."""
+        texts = []
         for component in filter(None, [self.experiment.source, *self.experiment.analyses]):
             with self.attempt(f"the methods of {getattr(component, 'name', component.type)}"):
-                if words := component.methods().strip():
-                    paragraphs.append(words if words.endswith(".") else f"{words}.")
-        software = ", ".join(f"{package} {version}" for package, version in self.results.versions.items())
-        return [*dict.fromkeys(paragraphs), f"The analysis used {software} (spec digest {self.results.digest[:12]})."]
+                if text := component.methods().strip():
+                    texts.append(re.split(r"(?<=\.) (?=[A-Z])", text.removesuffix(".") + ".", maxsplit=1))
+        return [
+            " ".join([*dict.fromkeys(first for first, *_ in alike), *rest])
+            for rest, alike in itertools.groupby(texts, key=lambda parts: parts[1:])
+        ]
 
     def plots(self) -> Iterator[Plot]:
         """One at a time, each under a distinct name that is safe for a file. Use inside `plotting.style()`."""
-        from scenefit.plotting.ticks import plain_log_ticks
+        from scenefit.plotting.ticks import make_legible
 
         taken: set[str] = set()
         for analysis in self.analyses:
+            whose = f"[{analysis.name}] " * (len(self.analyses) > 1)
             with self.attempt(f"figures of {analysis.name}"):
                 for plot in analysis.figures(self.results):
-                    plain_log_ticks(plot.figure.axes)
-                    yield replace(plot, name=_claim(f"{analysis.name}-{plot.name}", taken))
+                    make_legible(plot.figure.axes)
+                    yield Plot(_claim(f"{analysis.name}-{plot.name}", taken), whose + plot.caption, plot.figure)
 
 
 def figures(results: Results) -> dict[str, "Figure"]:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 ROWS_A_PAGE = 50
-LONGEST_TEXT = 300
+LONGEST_LABEL, LONGEST_TEXT = 25, 300
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ def columns(table: "pd.DataFrame", budget: int) -> tuple[list[Column], list[str]
         else:
             budget -= size
             kept.append(Column(str(name), series.dtype.kind in "iuf", cells[:ROWS_A_PAGE], packed.decode()))
+    # Sentences go last, or they would push the numbers out of sight.
+    kept[1:] = sorted(kept[1:], key=lambda column: max(map(len, column.first)) > LONGEST_LABEL)
     return kept, left_out
 
 

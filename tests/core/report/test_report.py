@@ -11,6 +11,7 @@ from PIL import Image
 import scenefit
 from scenefit import Plot, plotting
 from scenefit.report import page, sheet, write_report
+from scenefit.report.content import Content
 
 GREY = [scenefit.Scene(np.ones((2, 2)), name="grey")]
 
@@ -29,10 +30,23 @@ def empty_plot(name):
 
 def test_the_page_has_its_parts_in_order(study):
     assert re.findall(r"<h2>(.*?)</h2>", read(study.folder)) == ["Findings", "Figures", "Scenes", "Failures", "Methods"]
-    assert "We analysed 6 scenes, leaving out 1 more that could not" in words(study.folder)
-    assert f"We took each scene's <mean>. The analysis used scenefit {study.versions['scenefit']}" in words(
-        study.folder
-    )
+    assert f"We analysed 6 scenes with scenefit {study.versions['scenefit']}" in words(study.folder)
+    assert "leaving out 1 more that could not be read or measured. We took each scene's <mean>." in words(study.folder)
+
+
+def test_methods_say_once_what_neighbours_share(level):
+    class Wordy(level):
+        size: int
+
+        def methods(self):
+            return f"We took {self.name}, i.e. a mean. Its size was {self.size}. It was easy."
+
+    analyses = [Wordy(name=name, size=size) for name, size in zip("abcd", [1, 1, 2, 1], strict=True)]
+    assert Content(scenefit.run({"analyses": analyses}, GREY)).methods() == [
+        "We took a, i.e. a mean. We took b, i.e. a mean. Its size was 1. It was easy.",
+        "We took c, i.e. a mean. Its size was 2. It was easy.",
+        "We took d, i.e. a mean. Its size was 1. It was easy.",
+    ]
 
 
 def test_figures_are_saved_for_print(study):
