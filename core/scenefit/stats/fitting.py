@@ -25,12 +25,17 @@ class Rule:
     alpha: float = 0.05
     reference_n: float | None = None
 
+    @staticmethod
+    def limit(distribution: Distribution) -> float:
+        """What A² must stay below at `reference_n`."""
+        return distribution.paper_critical_value or DEFAULT_CRITICAL_VALUE
+
     def accepted(self, distribution: Distribution, params: Params, misfit: Array, p_value: Array) -> list[bool | None]:
         """None is undecided."""
         if self.reference_n is None:
             good = p_value >= self.alpha
         else:
-            good = misfit * self.reference_n < (distribution.paper_critical_value or DEFAULT_CRITICAL_VALUE)
+            good = misfit * self.reference_n < self.limit(distribution)
         barred = np.isfinite(misfit) & ~np.asarray(distribution.admissible(params))
         decided = good | barred | (p_value < self.alpha)
         return [yes if known else None for yes, known in zip((good & ~barred).tolist(), decided, strict=True)]

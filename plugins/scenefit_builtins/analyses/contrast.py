@@ -27,7 +27,8 @@ from scenefit import (
     select,
     strips,
 )
-from scenefit_builtins.analyses.fit.words import CAUSES, scenes_summary
+from scenefit_builtins.analyses.fit.summary import scenes_summary
+from scenefit_builtins.analyses.fit.words import CAUSES
 from scenefit_builtins.detectors.regions import Window
 from scenefit_builtins.distributions.weibull import Weibull
 from scenefit_builtins.features.gaussian import Sigma

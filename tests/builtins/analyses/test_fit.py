@@ -75,7 +75,7 @@ def test_findings_say_when_a_model_fits_badly_and_estimators_disagree():
     heavy = [RNG.pareto(1.5, (60, 80)) for _ in range(8)]
     text = findings(run(heavy, per="collection"))
     assert "fits badly" in text
-    assert "estimators disagree on theta" in text
+    assert "estimators disagree on θ" in text
     assert "disagree" not in findings(run(IMAGES, per="collection"))
 
 

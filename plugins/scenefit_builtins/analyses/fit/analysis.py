@@ -24,7 +24,7 @@ from scenefit import (
     Table,
     concatenate,
 )
-from scenefit_builtins.analyses.fit import figures, headlines, words
+from scenefit_builtins.analyses.fit import figures, headlines, summary, words
 from scenefit_builtins.analyses.fit.binned import Binned, bin_scene, merge, mergeable
 
 Fitted = list[tuple[Binned, Distribution, Table]]
@@ -108,7 +108,7 @@ class FitAnalysis(Analysis):
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
         if self.per == "scene":
-            return Combined({"summary": words.scenes_summary(measured)})
+            return Combined({"summary": summary.scenes_summary(measured)})
         stacks = {
             keep_flat: binned
             for keep_flat in self._flat_rules()
@@ -118,7 +118,7 @@ class FitAnalysis(Analysis):
             (binned, distribution, table | {"scenes": [binned.scenes]})
             for binned, distribution, table in self._fitted(stacks)
         ]
-        tables = {"fits": self._table(fitted), "summary": words.collection_summary(fitted)}
+        tables = {"fits": self._table(fitted), "summary": summary.collection_summary(fitted)}
         outlines = headlines.outlines(fitted)
         return Combined(tables | {"histograms": headlines.as_table(outlines)}, arrays=outlines)
 

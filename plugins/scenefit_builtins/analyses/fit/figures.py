@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scenefit import Array, Feature, Fit, Floor, Plot, Results
+from scenefit import Array, Detector, Feature, Fit, Floor, Plot, Results
 from scenefit_builtins.analyses.fit.headlines import described
 from scenefit_builtins.analyses.fit.words import fits_at, model_name
 
@@ -35,10 +35,10 @@ def of_examples(analysis: "FitAnalysis", results: Results) -> Iterator[Plot]:
         scenes = list(measured.iloc[:: len(measured) // MOST_PANELS + 1])
     shown = [panel for scene in scenes for panel in panels(analysis, results, scene)]
     if shown:
-        yield plot(shown[: MOST_PANELS if scenes[0] else None], analysis.feature)
+        yield plot(shown[: MOST_PANELS if scenes[0] else None], analysis.feature, analysis.where)
 
 
-def plot(shown: list[Panel], feature: Feature) -> Plot:
+def plot(shown: list[Panel], feature: Feature, where: Detector | None = None) -> Plot:
     """Each panel's histogram beside, or above, its Q-Q plot."""
     from scenefit.plotting import axis_label, subplots
 
@@ -48,10 +48,12 @@ def plot(shown: list[Panel], feature: Feature) -> Plot:
         draw_histogram(histogram, outline, fits)
         draw_qq(qq, outline, fits)
         histogram.set_title(title)
-        histogram.set(xlabel=label, ylabel="density")
+        histogram.set(xlabel=label, ylabel=axis_label("density", feature.unit and f"per {feature.unit}"))
         qq.set(xlabel=axis_label("fitted quantile", feature.unit), ylabel=axis_label("observed quantile", feature.unit))
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
-    caption = f"Histogram of the {feature.quantity} with the fitted densities, and observed against fitted quantiles."
+    keys = {line.get_label(): line for each in axes[: len(shown)] for line in (*each.patches, *each.lines)}
+    figure.legend(keys.values(), keys, loc="outside lower center", ncols=4)
+    values = feature.quantity + (f" at {where.methods()}" if where else "")
+    caption = f"Histogram of the {values}, with the fitted densities; and observed against fitted quantiles."
     return Plot("histograms", f"{caption} Exact zeros and flat areas are left out.", figure)
 
 
@@ -70,9 +72,9 @@ def draw_histogram(axes: Any, outline: Array, fits: list[Fit]) -> None:
         left, right = _tail_shares(fit, outline)
         with np.errstate(all="ignore"):
             model = (left + right) * np.exp(fit.distribution.logpdf(x, _params(fit)))
-        axes.plot(x, np.where(model > 0, model, np.nan), color=colour, label=model_name(fit))
+        axes.plot(x, np.where(model > 0, model, np.nan), color=colour, label=model_name(fit, fits))
     seen = density[first:][density[first:] > 0] if density[first:].any() else density
-    axes.set(xscale="log" if logarithmic else "linear", yscale="log", ylim=(seen.min() / 2, seen.max() * 3))
+    axes.set(xscale="log" if logarithmic else "linear", yscale="log", ylim=(seen.min() / 2, seen.max() * 10))
 
 
 def draw_qq(axes: Any, outline: Array, fits: list[Fit]) -> None:

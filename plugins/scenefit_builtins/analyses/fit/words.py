@@ -1,19 +1,16 @@
 """What the fits come to: rows of `summary`, findings and the Methods text."""
 
 import json
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from scipy import special
-
-from scenefit import Cell, Fit, Labels, Measured, Results, Shape, Table, from_rows
+from scenefit import Fit, Labels, Results, Shape
 from scenefit_builtins.analyses.fit.headlines import described
 
 if TYPE_CHECKING:
-    from scenefit_builtins.analyses.fit.analysis import FitAnalysis, Fitted
+    from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 
+GREEK = {"beta": "β", "gamma": "γ", "delta": "δ", "theta": "θ", "mu": "μ", "nu": "ν", "sigma": "σ"}
 DISAGREEMENT = 1.25
 """The ratio between two estimators' shapes that is worth a remark."""
 CAUSES = {
@@ -25,50 +22,6 @@ CAUSES = {
     "at_bound": "an estimate reached its bound",
     "no_solution": "the estimator has no solution",
 }
-
-
-def collection_summary(fitted: "Fitted") -> Table:
-    rows: list[Labels] = []
-    for binned, distribution, table in fitted:
-        fit = Fit.from_row(distribution, {name: column[0] for name, column in table.items()})
-        labels = {**binned.histogram.labels[0], "distribution": distribution.type, "estimator": distribution.estimator}
-        for name, estimate in fit.params.items():
-            low, high = fit.interval(name) or (math.nan, math.nan)
-            found: Labels = {"estimate": estimate, "low": low, "high": high, "n": binned.scenes, "note": fit.note}
-            rows.append({"statistic": name, "group": None, **labels, **found})
-    return from_rows(rows)
-
-
-def scenes_summary(measured: Iterable[Measured]) -> Table:
-    """The median of each of the scenes' own estimates, and the share of scenes that accept each model."""
-    columns: dict[str, list[Cell]] = {}
-    for each in measured:
-        for name, cell in each.measurement.columns.items():
-            if cell == cell:
-                columns.setdefault(name, []).append(cell or 0)  # An undecided model is not an accepted one.
-    rows: list[Labels] = []
-    for name, cells in columns.items():
-        kind, summarise = ("share", share) if name.endswith("accepted") else ("median", median)
-        estimate, low, high = summarise(np.array(cells, float))
-        rows.append({"statistic": f"{kind} {name}", "estimate": estimate, "low": low, "high": high, "n": len(cells)})
-    return from_rows(rows)
-
-
-def median(values: np.ndarray) -> tuple[float, float, float]:
-    """With the 95% interval between order statistics, which takes six values."""
-    values = np.sort(values)
-    rank = np.count_nonzero(special.bdtr(np.arange(values.size), values.size, 0.5) <= 0.025)
-    return (values[values.size // 2] + values[(values.size - 1) // 2]) / 2, *(
-        (values[rank - 1], values[-rank]) if rank else (math.nan, math.nan)
-    )
-
-
-def share(flags: np.ndarray) -> tuple[float, float, float]:
-    if flags.size == 1:
-        return flags[0], math.nan, math.nan
-    from statsmodels.stats.proportion import proportion_confint
-
-    return flags.mean(), *proportion_confint(flags.sum(), flags.size, method="wilson")
 
 
 def findings(analysis: "FitAnalysis", results: Results) -> Iterator[str]:
@@ -85,7 +38,7 @@ def findings(analysis: "FitAnalysis", results: Results) -> Iterator[str]:
         for labels in shown or [{}]:
             if fits := fits_at(analysis, results, scene, labels):
                 about = ", ".join(filter(None, [subject, described(labels)]))
-                yield " ".join([f"{about}:", *map(_sentence, fits), *_disagreements(fits)])
+                yield " ".join([f"{about}:", *(_sentence(fit, fits, analysis) for fit in fits), *_disagreements(fits)])
     elif rows := results.table("summary", analysis, None).to_dict("records")[:12]:
         yield f"{subject}, over {len(measured):,} scenes: {'; '.join(map(_figure, rows))}."
     elif len(measured) and analysis.wide:
@@ -103,11 +56,17 @@ def fits_at(analysis: "FitAnalysis", results: Results, scene: str | None, labels
     ]
 
 
-def model_name(fit: Fit) -> str:
-    name = (
-        fit.distribution.type.replace("_", " ").replace("weibull", "Weibull").replace("one sided ggd", "one-sided GGD")
-    )
-    return name if fit.distribution.estimator == "ml" else f"{name} by {fit.distribution.estimator}"
+def model_name(fit: Fit, beside: Sequence[Fit] = ()) -> str:
+    """Maximum likelihood goes without saying, unless another estimator stands `beside` it."""
+    name = _worded(fit.distribution.type)
+    if fit.distribution.estimator != "ml":
+        return f"{name} by {fit.distribution.estimator}"
+    return name + " by maximum likelihood" * any(other.distribution.estimator != "ml" for other in beside)
+
+
+def _worded(name: str) -> str:
+    words = " ".join(GREEK.get(word, word) for word in name.split("_"))
+    return words.replace("weibull", "Weibull").replace("one sided ggd", "one-sided GGD")
 
 
 def shapes(fit: Fit) -> list[str]:
@@ -116,13 +75,17 @@ def shapes(fit: Fit) -> list[str]:
     return [name for name, domain in domains.items() if isinstance(domain, Shape)] or list(domains)
 
 
-def _sentence(fit: Fit) -> str:
+def _sentence(fit: Fit, beside: list[Fit], analysis: "FitAnalysis") -> str:
+    subject = f"The {model_name(fit, beside)}"
     if fit.status != "ok":
-        return f"The {model_name(fit)} has no fit: {CAUSES[fit.status]}."
-    estimates = ", ".join(f"{name} = {fit.params[name]:.3g}{interval_text(fit.interval(name))}" for name in shapes(fit))
-    verdict = {True: "is accepted", False: "fits badly and is not accepted", None: "is undecided"}[fit.accepted]
+        return f"{subject} has no fit: {CAUSES[fit.status]}."
+    estimates = ", ".join(
+        f"{_worded(name)} = {fit.params[name]:#.3g}{interval_text(fit.interval(name))}" for name in shapes(fit)
+    )
+    undecided = "fits badly, on evidence too weak to reject it" if analysis.reference_n else "could not be tested"
+    verdict = {True: "is accepted", False: "fits badly and is rejected", None: undecided}[fit.accepted]
     test = "no p-value" if fit.p_value is None else "p < 0.001" if fit.p_value < 0.001 else f"p = {fit.p_value:.2g}"
-    return f"The {model_name(fit)} has {estimates}, and {verdict} (misfit {fit.misfit:.2g}, {test})."
+    return f"{subject} has {estimates}; it {verdict} (misfit {fit.misfit:.2g}, {test})."
 
 
 def _disagreements(fits: list[Fit]) -> Iterator[str]:
@@ -132,21 +95,25 @@ def _disagreements(fits: list[Fit]) -> Iterator[str]:
             for name in shapes(fit):
                 low, high = sorted([abs(fit.params[name]), abs(other.params[name])])
                 if high > DISAGREEMENT * low > 0:
-                    yield f"The estimators disagree on {name} by a factor of {high / low:.1f}, so say which you use."
+                    yield f"The estimators disagree on {_worded(name)} by a factor of {high / low:.1f}."
 
 
 def _figure(row: Mapping[Any, Any]) -> str:
-    name, style = row["statistic"].replace("_", " "), ".0%" if row["statistic"].startswith("share") else ".3g"
+    name, style = _worded(row["statistic"].replace(" ", "_")), ".0%" if row["statistic"].startswith("share") else "#.3g"
     return f"{name} {row['estimate']:{style}}{interval_text((row['low'], row['high']), style)}"
 
 
-def interval_text(bounds: tuple[float, float] | None, style: str = ".3g") -> str:
+def interval_text(bounds: tuple[float, float] | None, style: str = "#.3g") -> str:
     return f" (95% interval {bounds[0]:{style}} to {bounds[1]:{style}})" if bounds and bounds[0] < bounds[1] else ""
 
 
 def methods(analysis: "FitAnalysis") -> str:
-    *others, last = (each.methods() for each in analysis.distributions)
-    models = f"{', '.join(others)} and {last}" if others else last
+    phrases: list[str] = []
+    for each, before in zip(analysis.distributions, (None, *analysis.distributions), strict=False):
+        again = before is not None and before.type == each.type
+        how = "maximum likelihood" if each.estimator == "ml" else each.estimator
+        phrases.append(f"the same by {how}" if again else each.methods())
+    models = " and ".join(filter(None, [", ".join(phrases[:-1]), phrases[-1]]))
     at = f", at {analysis.where.methods()}" if analysis.where else ""
     scope = "In each scene" if analysis.per == "scene" else "Over all scenes together"
     units = f"clusters of scenes by {analysis.cluster}" if analysis.cluster else "scenes"
@@ -155,7 +122,12 @@ def methods(analysis: "FitAnalysis") -> str:
     zeros = f"Values were taken as intervals of width {analysis.step:g}." if analysis.step else zeros
     rule = f"p ≥ {analysis.alpha:g}"
     if analysis.reference_n:
-        rule = f"A², scaled to n = {analysis.reference_n:g}, was below the published critical value"
+        limits = ", ".join(
+            dict.fromkeys(
+                f"{analysis.rule.limit(each):g} for the {_worded(each.type)}" for each in analysis.distributions
+            )
+        )
+        rule = f"A², scaled to n = {analysis.reference_n:g}, was below its limit ({limits})"
     return (
         f"{scope}, we fitted {models} to {analysis.feature.methods()}{at}. {zeros} Standard errors and "
         f"p-values for the Anderson-Darling statistic A² came from the spread between {units}. "

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from scenefit import Array, Combined, Labels, Measured, Rule, Table, concatenate, from_rows
-from scenefit_builtins.analyses.fit.words import median
+from scenefit_builtins.analyses.fit.summary import median
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS
 
 if TYPE_CHECKING:

@@ -28,7 +28,7 @@ from scenefit import (
 )
 from scenefit_builtins.analyses.contrast import quoted
 from scenefit_builtins.analyses.curves.base import single_map
-from scenefit_builtins.analyses.fit.words import scenes_summary
+from scenefit_builtins.analyses.fit.summary import scenes_summary
 from scenefit_builtins.analyses.local_maps.windows import corners, fit_windows
 from scenefit_builtins.distributions.weibull import Weibull
 from scenefit_builtins.features.magnitude import Magnitude
