@@ -74,7 +74,10 @@ def figures(results: scenefit.Results) -> dict[str, str]:
     found = {name: figure(f"share {name}") for name in SHARES}
     found |= {name: figure(name) for name in summary.statistic if name.startswith(("share class", "share of groups"))}
     found |= {f"median γ, {name}": figure("median gamma", name) for name in ("sigma-1.5", "sigma-3", "sigma-6")}
-    found |= {name: figure(name) for name in ("median delta", "share weibull rejected by adjusted p")}
+    found |= {
+        name: figure(name)
+        for name in ("median delta", "median directions_accepted", "share weibull rejected by adjusted p")
+    }
     found |= {f"invariant: {name}": figure(f"share {name}", "invariant") for name in SHARES[:2]}
     found["magnitude: weibull"] = figure("share accepted", "magnitude")
     regions = results.table("fits", "regions")

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 MOST_SETTINGS = 8
 MOST_GROUPS = 30
-WIDEST = 11.0
-"""In inches."""
 SWEPT = "weibull", "power_law only", "normal"
 
 
@@ -67,9 +65,20 @@ def _histograms(analysis: "Fragmentation", results: Results, examples: dict[str,
     ]
     if shown:
         plot = fit_figures.plot(shown, analysis.feature)
-        plot.figure.set_figwidth(min(WIDEST, plot.figure.get_figwidth()))
+        if len(shown) > 2:
+            _narrow(plot.figure, len(shown))
         subject = "The scene" if len(shown) == 1 else "One scene of each class"
         yield Plot(plot.name, f"{subject} at {setting(analysis)}, all directions pooled. {plot.caption}", plot.figure)
+
+
+def _narrow(figure: Any, columns: int) -> None:
+    """To fit a page, without the labels that repeat along a row."""
+    figure.set_figwidth(0.5 + 2.3 * columns)
+    for index, ax in enumerate(figure.axes):
+        ax.set(xlabel=ax.get_xlabel().replace(" (", "\n("), ylabel=ax.get_ylabel().replace(" (", "\n("))
+        ax.yaxis.label.set_visible(index % columns == 0)
+        ax.locator_params("x", nbins=3)
+        ax.title.set_fontsize(7.5)
 
 
 def _directions_of_scene(analysis: "Fragmentation", results: Results, scene: str) -> Iterator[Plot]:
@@ -159,12 +168,13 @@ def _gammas(kin: list["Fragmentation"], results: Results) -> Iterator[Plot]:
     most = max(values.size for values in gammas)
     if not most:
         return
-    edges = np.linspace(0, 3, 16 if most < 50 else 31 if most < 2000 else 61)
+    edges = np.linspace(0, 3, 16 if most < 500 else 31 if most < 5000 else 61)
     figure, [axes] = subplots(panel=(5.6, 2.8))
     for analysis, values in zip(kin, gammas, strict=True):
         counts, _ = np.histogram(np.minimum(values, edges[-1]), edges)
-        axes.stairs(100 * counts / max(values.size, 1), edges, linewidth=1.3, label=setting(analysis))
-    axes.set(xlabel="Weibull shape γ", ylabel="share of scenes (%)", xlim=(0, edges[-1]))
+        share = 100 * counts / max(values.size, 1)
+        axes.plot((edges[1:] + edges[:-1]) / 2, share, marker="o", markersize=3, label=setting(analysis))
+    axes.set(xlabel="Weibull shape γ", ylabel=f"scenes per {edges[1]:g} of γ (%)", xlim=(0, edges[-1]))
     _legend(figure, axes)
     caption = (
         "The pooled γ of every scene with a fit, accepted or not. γ = 1 is the Laplace distribution and 2 the normal."

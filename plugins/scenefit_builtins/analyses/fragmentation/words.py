@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from scenefit import Results
-from scenefit_builtins.analyses.fit.words import CAUSES, fits_at
-from scenefit_builtins.analyses.fit.words import interval_text as interval
+from scenefit_builtins.analyses.fit.words import CAUSES, fits_at, interval_text
 from scenefit_builtins.analyses.fragmentation.classes import (
     CLASSES,
     COMPOSED_FLAT_FRACTION,
@@ -57,8 +56,8 @@ def spoken(name: str) -> str:
 def setting(analysis: "Fragmentation") -> str:
     """What tells this analysis from others of its kind."""
     feature = analysis.steered
-    parts = [f"σ = {feature.sigma:g}"] + [feature.type] * (feature.type != "steered")
-    return ", ".join(parts + [analysis.name] * bool(analysis.where or feature.channel))
+    other = analysis.name if analysis.where or feature.channel else "" if feature.type == "steered" else feature.type
+    return f"σ = {feature.sigma:g}" + (other and f" ({other})")
 
 
 def _of_scene(analysis: "Fragmentation", results: Results, row: Any) -> Iterator[str]:
@@ -68,7 +67,7 @@ def _of_scene(analysis: "Fragmentation", results: Results, row: Any) -> Iterator
     if not weibull.params:
         yield f"{verdict} There are no estimates, because {CAUSES[weibull.status]}."
         return
-    gamma, beta = (f"{weibull.params[name]:.3g}{interval(weibull.interval(name))}" for name in ("gamma", "beta"))
+    gamma, beta = (f"{weibull.params[name]:.3g}{interval_text(weibull.interval(name))}" for name in ("gamma", "beta"))
     quality = {True: "is accepted", False: "fits badly", None: "is undecided"}[weibull.accepted]
     test = "no p-value" if (p := weibull.p_value) is None else "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
     yield (
@@ -90,15 +89,15 @@ def _of_collection(analysis: "Fragmentation", results: Results, scenes: int) -> 
     classes = ", ".join(f"{spoken(name)} {_percent(row)}" for name, row in shares if row["count"])
     text = f"At {setting(analysis)}, the classes of {scenes:,} scenes are: {classes}."
     if (gamma := rows.get("median gamma")) is not None:
-        text += f" The median γ is {gamma.estimate:.2f}{interval((gamma.low, gamma.high), '.2f')}."
+        text += f" The median γ is {gamma.estimate:.2f}{interval_text((gamma.low, gamma.high), '.2f')}."
     yield text
 
     rule = f"reference_n = {analysis.reference_n:,g}" if analysis.reference_n else f"p ≥ {analysis.alpha:g}"
     swept = summary.loc["swept share weibull"].set_index("reference_n").estimate
     text = (
         f"At {setting(analysis)} and {rule}, the Weibull is accepted for {_percent(rows['share weibull'])} of the "
-        f"scenes, and only the power law for {_percent(rows['share power_law only'])}. The Weibull's share depends on "
-        f"reference_n: it is {swept[100]:.0%} at 100 and {swept[10_000]:.0%} at 10,000."
+        f"scenes, whatever their class, and only the power law for {_percent(rows['share power_law only'])}. The "
+        f"Weibull's share depends on reference_n: it is {swept[100]:.0%} at 100 and {swept[10_000]:.0%} at 10,000."
     )
     if (rejected := rows.get("share weibull rejected by adjusted p")) is not None:
         text += (
@@ -114,4 +113,4 @@ def _of_collection(analysis: "Fragmentation", results: Results, scenes: int) -> 
 
 
 def _percent(row: Mapping[str, float]) -> str:
-    return f"{row['estimate']:.0%}{interval((row['low'], row['high']), '.0%')}"
+    return f"{row['estimate']:.0%}{interval_text((row['low'], row['high']), '.0%')}"
