@@ -111,7 +111,7 @@ def stop(options, folder):
         time.sleep(moment)
         began = time.perf_counter()
         os.killpg(process.pid, signal.SIGINT)
-        assert process.wait() == 130
+        assert process.wait() in (130, -signal.SIGINT)  # A shell shows both as 130.
         delays.append(time.perf_counter() - began)
     print(f"Ctrl-C: at most {max(delays):.2f} s")
 

@@ -53,6 +53,8 @@ def wheel(tmp_path_factory):
 @pytest.fixture
 def git_url(tmp_path):
     """A repository of the files as they are now, committed or not."""
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
     repository = tmp_path / "repository"
     for package in PACKAGES:
         shutil.copytree(package, repository / package.relative_to(ROOT))

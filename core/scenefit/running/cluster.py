@@ -2,13 +2,13 @@
 
 import functools
 import time
-from collections.abc import Iterable
-from concurrent.futures import Future
+from collections.abc import Generator, Iterable, Sequence
+from concurrent.futures import CancelledError, Future
 from typing import Any
 
 from scenefit.errors import ScenefitError, SpecError
 from scenefit.running import fingerprint
-from scenefit.running.workers import Pool
+from scenefit.running.workers import OnDeath, Pool, Task
 from scenefit.spec.experiment import Experiment
 
 CONNECT_SECONDS = 10
@@ -42,6 +42,14 @@ class Cluster(Pool):
     @functools.cached_property
     def _code(self) -> tuple[tuple[str, str], ...]:
         return tuple(sorted(fingerprint.of_packages(fingerprint.defining(self.experiment)).items()))
+
+    def map(self, task: Task, items: Sequence[Any], on_death: OnDeath) -> Generator[list[Any], None, None]:
+        try:
+            yield from super().map(task, items, on_death)
+        except Exception as error:
+            if not isinstance(error, CancelledError) and self._client.status == "running":
+                raise
+            raise ScenefitError("the Dask scheduler has gone; restart it, and run the same command to resume") from None
 
     def submit(self, *call: Any) -> Future[Any]:
         return self._executor.submit(_with_same_code, self._code, *call)

@@ -114,7 +114,9 @@ def _locations(name: str) -> list[Path]:
         return []
     if spec is None:
         return []
-    return [Path(str(at)) for at in spec.submodule_search_locations or ([spec.origin] if spec.has_location else [])]
+    if spec.submodule_search_locations:
+        return list(map(Path, spec.submodule_search_locations))
+    return [Path(spec.origin)] if spec.origin and spec.has_location else []
 
 
 def _files(name: str) -> Iterator[Path]:

@@ -1,5 +1,6 @@
 """Decides what a result folder may keep, and so what is left to measure."""
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from scenefit.running import fingerprint
 from scenefit.running.inputs import UNNAMED, printable
 from scenefit.running.tasks import Item
 from scenefit.source import Entry
-from scenefit.spec.experiment import Experiment
+from scenefit.spec.experiment import Experiment, resolve
 from scenefit.storage.folder import CURE, Folder
 from scenefit.storage.store import Stamp
 
@@ -40,6 +41,9 @@ def reconcile(folder: Folder, spec: Mapping[str, Any], current: Mapping[str, Sta
         elif ok:
             kept.add(name)
     if origins:
+        if stored != spec:
+            with contextlib.suppress(SpecError):  # An earlier release may have had fewer settings to fill in.
+                stored = resolve(stored).model_dump(mode="json")
         if changes := list(differences(fingerprint.method(stored), fingerprint.method(spec))):
             raise SpecError(f"{folder.path} holds the results of another spec ({'; '.join(changes[:3])}); {CURE}")
         if spec["source"] is None or stored["source"] != spec["source"]:

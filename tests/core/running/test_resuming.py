@@ -10,6 +10,7 @@ import pytest
 import scenefit
 from scenefit import Scene, ScenefitError, SpecError
 from scenefit.storage.folder import claim
+from scenefit.storage.store import Store
 
 ALL = ["a", "b", "sub/c"]
 
@@ -144,6 +145,13 @@ def test_the_order_of_a_mapping_in_the_spec_counts(run, toy):
 
     for gains, first in (({"x": 2, "y": 3}, 2), ({"y": 3, "x": 2}, 3)):
         assert run(overrides={"analyses.0.feature": First(gains=gains)}).scenes["mean"][0] == first
+
+
+def test_a_setting_that_a_later_release_adds_does_not_make_another_spec(study, run):
+    spec = run().spec
+    del spec["analyses"][0]["rows"]
+    Store(study.out).set(spec=spec)
+    assert run().spec["analyses"][0]["rows"] == 2
 
 
 def test_a_new_description_measures_nothing(study, run):

@@ -5,6 +5,7 @@ import random
 import signal
 import sqlite3
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -34,7 +35,7 @@ def expected(study, tables, tmp_path):
 
 @pytest.fixture
 def scheduler(start, wait_until, tmp_path):
-    """The address of a real Dask scheduler with two workers, all on loopback."""
+    """A real Dask scheduler with two workers, all on loopback."""
     pytest.importorskip("distributed")
     script = """if __name__ == "__main__":
         import sys, time, dask, distributed
@@ -46,7 +47,8 @@ def scheduler(start, wait_until, tmp_path):
         time.sleep(600)
     """
     with (tmp_path / "dask.log").open("w") as log:
-        return start("-c", script, stderr=log).stdout.readline().strip()
+        process = start("-c", script, stderr=log)
+    return SimpleNamespace(address=process.stdout.readline().strip(), group=process.pid)
 
 
 def test_two_jobs_give_the_same_tables(study, expected, tables):
@@ -55,15 +57,30 @@ def test_two_jobs_give_the_same_tables(study, expected, tables):
 
 
 def test_dask_gives_the_same_tables_and_survives_a_dead_worker(study, expected, tables, scheduler, command):
-    assert command("run", study.spec, "--out", study.out, "--scheduler", scheduler).status == 0
+    assert command("run", study.spec, "--out", study.out, "--scheduler", scheduler.address).status == 0
     assert tables(study.out) == expected
 
     from distributed import Client
 
     study.add({"sub/killer": "kill"})
-    with Client(scheduler, set_as_default=False) as client, pytest.warns(UserWarning, match="1 of 2"):
+    with Client(scheduler.address, set_as_default=False) as client, pytest.warns(UserWarning, match="1 of 2"):
         results = scenefit.run(study.spec, study.folder / "sub", client=client)
     assert "worker process died" in results.failures["killer"]
+
+
+def test_losing_the_scheduler_is_a_clear_error(study, scheduler, start, wait_until):
+    study.add({"z": "hang"})
+    process = start("-m", "scenefit", "run", study.spec, "--out", study.out, "--scheduler", scheduler.address)
+    wait_until(lambda: stored(study.out))
+    os.killpg(scheduler.group, signal.SIGKILL)
+    assert "Error: the Dask scheduler has gone" in process.communicate()[1] and process.returncode == 1
+
+
+def test_real_fits_are_the_same_in_one_job_two_jobs_and_on_dask(tables, scheduler, tmp_path, monkeypatch):
+    monkeypatch.setattr("scenefit.running.runner.draw", lambda folder, results: "")  # Figures take long.
+    for name, options in {"one": {"jobs": 1}, "two": {"jobs": 2}, "dask": {"client": scheduler.address}}.items():
+        results = scenefit.run("fragmentation", source="samples", out=tmp_path / name, **options)
+        assert results.fits.p_value.notna().any() and tables(tmp_path / name) == tables(tmp_path / "one")
 
 
 def test_a_scene_that_kills_its_worker_is_one_failed_row(study, command):
