@@ -34,7 +34,6 @@ from .single import fit as fit
 from .source import Entry as Entry
 from .source import Listing as Listing
 from .source import Source as Source
-from .sparse import places as places
 from .spec.experiment import Experiment as Experiment
 from .stats.collection import Collection as Collection
 from .stats.distribution import Distribution as Distribution

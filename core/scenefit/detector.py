@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
-import numpy as np
-
+from scenefit.bits import Bits
 from scenefit.component import Component
 from scenefit.scene import Scene
 from scenefit.tables import Array, Labels
@@ -35,12 +35,29 @@ class Detector(Component):
 class Selection:
     """The pixels that a mask selects and that have values."""
 
-    pixels: Array
+    _pixels: Bits
+    _defined: Bits
     labels: Labels
-    defined: Array
-    """Where there are values and the detector could judge."""
     valid_fraction: float
     """`defined` as a share of the image's valid pixels."""
+
+    @cached_property
+    def pixels(self) -> Array:
+        return self._pixels.mask()
+
+    @cached_property
+    def places(self) -> Array:
+        """The flat indices of `pixels`, for `values.take`. For edges, that is much faster than `values[pixels]`."""
+        return self._pixels.places()
+
+    @cached_property
+    def n(self) -> int:
+        return self._pixels.total()
+
+    @cached_property
+    def defined(self) -> Array:
+        """Where there are values and the detector could judge."""
+        return self._defined.mask()
 
     @property
     def too_sparse(self) -> bool:
@@ -50,11 +67,10 @@ class Selection:
 
 def select(detector: Detector | None, scene: Scene, valid: Array) -> Iterator[Selection]:
     """Cross a detector's masks with the `valid` pixels. Without a detector, all of those are selected."""
+    has_values = Bits.of(valid)
     for mask in [Mask(valid)] if detector is None else detector.masks(scene, valid):
-        if mask.pixels.shape != scene.shape or mask.pixels.dtype != bool:
-            raise scene.error(
-                f"a mask must be boolean with shape {scene.shape}, not {mask.pixels.dtype} {mask.pixels.shape}"
-            )
-        defined = valid if mask.defined is None else mask.defined & valid
-        pixels = defined if mask.pixels is defined else mask.pixels & defined
-        yield Selection(pixels, mask.labels, defined, int(np.count_nonzero(defined)) / max(scene.area, 1))
+        for each in (mask.pixels, mask.defined):
+            if each is not None and (each.shape != scene.shape or each.dtype != bool):
+                raise scene.error(f"a mask must be boolean with shape {scene.shape}, not {each.dtype} {each.shape}")
+        defined = has_values if mask.defined is None else Bits.of(mask.defined) & has_values
+        yield Selection(Bits.of(mask.pixels) & defined, defined, mask.labels, defined.total() / max(scene.area, 1))

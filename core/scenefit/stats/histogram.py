@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from scenefit.bits import Bits
 from scenefit.jit import kernel, plain
 from scenefit.stats.grid import Grid
 from scenefit.stats.sample import Sample
@@ -59,7 +60,7 @@ class Histogram:
         """One map's finite values at `where`, by tile. With a `step`, each stands for an interval of that width."""
         where = np.isfinite(values) if where is None else where
         # Indexing by a mask is quick only where it has long runs.
-        points = values[where] if 2 * np.count_nonzero(where) > where.size else values.take(np.flatnonzero(where))
+        points = values[where] if 2 * np.count_nonzero(where) > where.size else values.take(Bits.of(where).places())
         if not (finite := np.isfinite(points)).all():
             points, where = points[finite], where & np.isfinite(values)
         tiling = Tiling.of(where, values, ignore_zeros=step is None) if tiled else Tiling.whole(values.shape)

@@ -21,7 +21,6 @@ from scenefit import (
     Scene,
     Table,
     from_rows,
-    places,
 )
 from scenefit_builtins.analyses.curves import base, cells, words
 from scenefit_builtins.analyses.curves.cells import Cells
@@ -63,10 +62,10 @@ class RangePriorAnalysis(base.Clustered):
 
     def measure(self, scene: Scene) -> Measurement:
         self.check_cluster(scene)
-        [(row, pixels, _)] = base.selections(None, scene, self.feature.valid(scene) & self.given.valid(scene))
+        [(row, selection)] = base.selections(None, scene, self.feature.valid(scene) & self.given.valid(scene))
         values, given = base.single_map(self.feature, scene), base.single_map(self.given, scene)
-        at = places(pixels & (values > 0) & (row["status"] == "ok"))
-        found = _joint_cells(values.take(at), given.take(at))
+        used = selection.pixels & (values > 0) if selection else np.zeros(scene.shape, bool)
+        found = _joint_cells(values[used], given[used])
         return Measurement({"selections": from_rows([row])}, arrays={"index": found.index, "sums": found.sums})
 
     def combine(self, measured: Iterable[Measured]) -> Combined:

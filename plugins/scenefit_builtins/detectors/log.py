@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from scenefit import Array, Detector, Mask, Scene
 from scenefit_builtins.detectors import crossings
 from scenefit_builtins.features.maps import OnMap
+from scenefit_builtins.phrases import listed
 
 MAX_CYCLES_PER_PIXEL = 0.31
 """Above this, the sampled filter no longer peaks where it should."""
@@ -57,7 +58,7 @@ class LoG(OnMap, Detector):
             yield Mask(edges, {"band": band}, defined)
 
     def methods(self) -> str:
-        bands = ", ".join(f"{band:g}" for band in self.bands)
+        bands = listed(f"{band:g}" for band in self.bands)
         acuity = f" and a disparity step above {self.stereoacuity:g} arcsec" if self.of == "disparity" else ""
         return (
             f"zero crossings of Laplacian-of-Gaussian filters of {self.map_methods} centred on {bands} cycles/degree "

@@ -53,13 +53,10 @@ class Roberts(OnMap, Detector):
         yield Mask(pixels, defined=defined)
 
     def methods(self) -> str:
-        limits = [
-            f"{word} {level:g}" for word, level in (("above", self.above), ("at most", self.below)) if level is not None
-        ]
-        scale = (
-            "as a quantile of each scene's" if self.relative_to == "quantile" else "times the largest of each scene's"
-        )
-        return f"pixels whose Roberts gradient magnitude of {self.map_methods} is {' and '.join(limits)} {scale} values"
+        scale = "the scene's {:g} quantile" if self.relative_to == "quantile" else "{:g} times the scene's largest"
+        bounds = (("above", self.above), ("at most", self.below))
+        limits = " and ".join(f"{word} {scale.format(level)}" for word, level in bounds if level is not None)
+        return f"pixels whose Roberts gradient magnitude of {self.map_methods} is {limits}"
 
     def _threshold(self, level: float, ranked: "_Ranked", scene: Scene) -> np.float32:
         threshold = ranked.quantile(level) if self.relative_to == "quantile" else level * ranked.quantile(1)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Detector, Mask, Scene, places, select
+from scenefit import Array, Detector, Mask, Scene, Selection, select
 
 
 class Subsample(Detector):
@@ -18,16 +18,13 @@ class Subsample(Detector):
     seed: int = Field(0, ge=0, lt=2**32, description="With the scene's name, this decides the draw.")
 
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
-        counts = {
-            tuple(other.labels.items()): int(np.count_nonzero(other.pixels))
-            for other in select(self.match, scene, valid)
-        }
+        counts = {tuple(other.labels.items()): other.n for other in select(self.match, scene, valid)}
         rng = scene.rng(self.seed)
         for pool in select(self.of, scene, valid):
             count = next(iter(counts.values())) if len(counts) == 1 else counts.get(tuple(pool.labels.items()))
             if count is None:
                 raise scene.error("the `match` of a subsample must give one mask, or masks labelled as those of `of`")
-            yield Mask(_draw(pool.pixels, count, rng), pool.labels, pool.defined)
+            yield Mask(_draw(pool, count, rng), pool.labels, pool.defined)
 
     def methods(self) -> str:
         return (
@@ -36,12 +33,12 @@ class Subsample(Detector):
         )
 
 
-def _draw(pixels: Array, count: int, rng: np.random.Generator) -> Array:
-    surplus = int(np.count_nonzero(pixels)) - count
+def _draw(pool: Selection, count: int, rng: np.random.Generator) -> Array:
+    surplus = pool.n - count
     if surplus <= 0:
-        return pixels
+        return pool.pixels
     # Draw whichever is smaller: the pixels to keep, or those to drop.
     keep = count < surplus
-    drawn = np.zeros(pixels.shape, bool) if keep else pixels.copy()
-    drawn.ravel()[rng.choice(places(pixels), min(count, surplus), replace=False, shuffle=False)] = keep
+    drawn = np.zeros_like(pool.pixels) if keep else pool.pixels.copy()
+    drawn.ravel()[rng.choice(pool.places, min(count, surplus), replace=False, shuffle=False)] = keep
     return drawn

@@ -39,7 +39,7 @@ def paradox(count=8):
 @given(arrays(np.float32, st.integers(2, 200), elements=st.floats(-(2.0**90), 2.0**90, width=32)), st.integers(2, 12))
 def test_merged_cells_give_exact_bins_at_their_edges_for_values_of_any_size_and_sign(x, bins):
     y, first = np.arange(x.size, dtype=np.float32), np.arange(x.size) < x.size // 2
-    merged = Cells.of([x, y], first, 9) + Cells.of([x, y], ~first, 9)
+    merged = Cells.of([x, y], np.flatnonzero(first), 9) + Cells.of([x, y], np.flatnonzero(~first), 9)
     borders = merged.equal_counts(bins)
     expected = np.searchsorted(cells.lower_edges(borders, 9), x.astype(float)) - 1
     counts, _, sums = merged.between(borders)
@@ -145,7 +145,7 @@ def test_edge_density_is_the_share_of_edges_by_elevation_and_range(camera):
             inside = found.defined & (x > row.lower) & (x <= row.upper)
             assert (row.n, row.y) == pytest.approx((inside.sum(), found.pixels[inside].mean()))
             assert row.x == pytest.approx(x[inside].mean(), rel=0.02)
-    assert "Edges of a$b_{ are denser lower down" in findings(results)
+    assert "a$b_{ edges are denser lower down" in findings(results)
     [figure] = results.figures().values()
     figure.draw_without_rendering()
     assert figure.legends[0].get_texts()[0].get_text() == "a$b_{ (1 scene)"

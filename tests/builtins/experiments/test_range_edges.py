@@ -65,7 +65,7 @@ def test_leaves_whose_shade_tells_their_range_give_the_true_slope():
     summary = results.summary[results.summary.analysis.isin(["range-by-luminance", "at-luminance-edges"])]
     slopes = summary[summary.statistic.str.startswith("slope") & (summary.y_quantity == "range gradient")]
     assert slopes.estimate.tolist() == pytest.approx([10] * 12, rel=1e-4)
-    assert "Mean range gradient rises with luminance gradient (slope 10," in findings(results)
+    assert "Mean range gradient rises with luminance gradient (slope in m per full scale: 10," in findings(results)
 
 
 def test_every_figure_of_the_paper_is_drawn_with_units():

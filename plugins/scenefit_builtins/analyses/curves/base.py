@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from scenefit import Analysis, Array, Detector, Feature, Labels, Measured, Scene, Table, select
+from scenefit import Analysis, Array, Detector, Feature, Labels, Measured, Scene, Selection, Table, select
 from scenefit_builtins.analyses.curves.tally import TOO_FEW, Tally
 from scenefit_builtins.detectors.log import LoG
 
@@ -73,15 +73,14 @@ def single_map(feature: Feature, scene: Scene) -> Array:
     return np.require(first.values, np.float32, ["C", "W"])
 
 
-def selections(detector: Detector | None, scene: Scene, valid: Array) -> Iterator[tuple[Labels, Array, Array]]:
-    """For each mask, its row of the `selections` table, its pixels and where it is defined. Skipped bands get a row."""
+def selections(detector: Detector | None, scene: Scene, valid: Array) -> Iterator[tuple[Labels, Selection | None]]:
+    """Each mask's row of the `selections` table, and its pixels unless it is too sparse. Skipped bands get a row."""
     for selection in select(detector, scene, valid):
-        n = int(np.count_nonzero(selection.pixels))
-        status = "too_sparse" if selection.too_sparse else "ok" if n else "empty"
-        row = {**selection.labels, "status": status, "n": n, "valid_fraction": selection.valid_fraction}
-        yield row, selection.pixels, selection.defined
+        status = "too_sparse" if selection.too_sparse else "ok" if selection.n else "empty"
+        row = {**selection.labels, "status": status, "n": selection.n, "valid_fraction": selection.valid_fraction}
+        yield row, None if selection.too_sparse else selection
     for band in detector.skipped(scene) if isinstance(detector, LoG) else ():
-        yield {"band": band, "status": "skipped", "n": 0, "valid_fraction": None}, valid[:0], valid[:0]
+        yield {"band": band, "status": "skipped", "n": 0, "valid_fraction": None}, None
 
 
 def stored_selections(scene: Measured) -> Iterator[tuple[Key, str, float]]:

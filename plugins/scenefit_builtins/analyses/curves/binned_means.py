@@ -66,10 +66,10 @@ class BinnedMeans(base.Clustered):
         for feature in self.y:
             valid = valid & feature.valid(scene)
         rows, found = [], []
-        for row, pixels, _ in base.selections(self.where, scene, valid):
+        for row, selection in base.selections(self.where, scene, valid):
             rows.append(row)
-            if row["status"] == "ok":
-                found.append(Cells.of(maps, pixels, self._bits))
+            if selection and selection.n:
+                found.append(Cells.of(maps, selection.places, self._bits))
         return Measurement({"selections": from_rows(rows)}, arrays=_packed(found))
 
     def combine(self, measured: Iterable[Measured]) -> Combined:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenefit import Array, kernel, places
+from scenefit import Array, kernel
 
 MANTISSA = 23
 OCTAVES = 257
@@ -24,9 +24,9 @@ class Cells:
     sums: Array
 
     @classmethod
-    def of(cls, maps: list[Array], pixels: Array, bits: int) -> "Cells":
-        """Sum float32 `maps` at `pixels`, in 2**`bits` cells an octave of the first."""
-        return cls(*_sum(tuple(each.ravel() for each in maps), places(pixels).view(np.uintp), bits))
+    def of(cls, maps: list[Array], places: Array, bits: int) -> "Cells":
+        """Sum float32 `maps` at flat `places`, in 2**`bits` cells an octave of the first."""
+        return cls(*_sum(tuple(each.ravel() for each in maps), places.view(np.uintp), bits))
 
     @property
     def counts(self) -> Array:

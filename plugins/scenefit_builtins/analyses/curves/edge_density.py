@@ -49,12 +49,11 @@ class EdgeDensity(base.Clustered):
         elevation_bins = (ELEVATIONS.searchsorted(elevations) - 1).clip(0, ELEVATIONS.size - 2)
         rows, sums, valid = [], [], np.isfinite(distance)
         for name, detector in self.edges.items():
-            for row, pixels, defined in base.selections(detector, scene, valid):
+            for row, selection in base.selections(detector, scene, valid):
                 # A scene without edges has a density too.
-                status = "ok" if row["status"] == "empty" else row["status"]
-                rows.append({"edges": name, **row, "status": status})
-                if status == "ok":
-                    judged, found = _count(defined.ravel(), starts), _count(pixels.ravel(), starts)
+                rows.append({"edges": name, **row, "status": "ok" if selection else row["status"]})
+                if selection:
+                    judged, found = _count(selection.defined.ravel(), starts), _count(selection.pixels.ravel(), starts)
                     sums.append(
                         [
                             np.bincount(bins, weights, DISTANCES.size - 1)

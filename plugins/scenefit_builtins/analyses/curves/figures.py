@@ -80,7 +80,7 @@ def _draw(panels: list[Panel], prefix: str) -> tuple[Any, Any]:
                 ax.fill_between(x, _column(curve, "y_low"), _column(curve, "y_high"), color=colour, alpha=0.13, lw=0)
         first = curve[0]
         ax.set_xlabel(axis_label(first["x_quantity"], first.get("x_unit", "")))
-        ax.set_ylabel(axis_label(prefix + first["y_quantity"], first.get("y_unit", "")))
+        ax.set_ylabel(axis_label(prefix + first["y_quantity"], first.get("y_unit", "")).replace(" (", "\n("))
     for ax in axes[len(panels) :]:
         ax.remove()
     if any(panels[0]):

@@ -5,6 +5,7 @@ from typing import Any
 
 from scenefit import Feature, Results
 from scenefit_builtins.analyses.curves.tally import MIN_UNITS
+from scenefit_builtins.phrases import listed
 
 Row = dict[str, Any]
 
@@ -62,7 +63,8 @@ def trends(summary: list[Row], analysis: str, x: Feature, ys: Sequence[Feature])
         slope, within, r = (matching(own, statistic=name, **labels)[0] for name in ("slope", "slope_within", "r"))
         verb = ("does not change", "rises", "falls")[_sign({"estimate": slope["estimate"]})]
         doubt = "" if _sign(slope) or "low" not in slope else " in these scenes, but they differ too much to generalise"
-        details = [f"slope {with_interval(slope)}"]
+        unit = f" in {y.unit} per {x.unit}:" if x.unit and y.unit else ""
+        details = [f"slope{unit.replace('/pixel', '') if unit.count('/pixel') == 2 else unit} {with_interval(slope)}"]
         details += [f"within scenes {with_interval(within)}"] if slope["n"] > 1 and "estimate" in within else []
         details += [f"r = {r['estimate']:.2f}"] if "estimate" in r else []
         sentences.append(f"Mean {y.quantity} {verb} with {x.quantity}{doubt} ({'; '.join(details)}).")
@@ -76,13 +78,16 @@ def trends(summary: list[Row], analysis: str, x: Feature, ys: Sequence[Feature])
 
 def density_trends(summary: list[Row], analysis: str) -> Iterator[str]:
     slopes = [row for row in matching(summary, statistic="slope", x_quantity="elevation") if "estimate" in row]
-    verbs = ("show no clear trend with elevation", "are denser higher up", "are denser lower down")
-    sentences = [
-        f"Edges of {named(labels_of(row))} {verbs[_sign(row)]} (slope per degree {with_interval(row)})."
+    parts = [
+        f"{_edges(row)} are denser {'higher up' if _sign(row) > 0 else 'lower down'} (percentage points per degree: "
+        f"{with_interval({name: 100 * row[name] for name in ('estimate', 'low', 'high') if name in row})})"
         for row in slopes
+        if _sign(row)
     ]
-    if slopes:
-        yield " ".join([f"{analysis}:", *sentences, *[NO_INTERVAL] * any("low" not in row for row in slopes)])
+    if unclear := [_edges(row) for row in slopes if not _sign(row)]:
+        parts.append(f"there is no clear trend with elevation in {listed(unclear)}")
+    if parts:
+        yield f"{analysis}: {'; '.join(parts)}." + f" {NO_INTERVAL}" * any("low" not in row for row in slopes)
 
 
 def left_out(summary: list[Row], analysis: str) -> Iterator[str]:
@@ -115,3 +120,8 @@ def _sign(row: Row) -> int:
     """By the interval, or by the estimate where there is none."""
     low, high = (row["low"], row["high"]) if "low" in row else (row["estimate"], row["estimate"])
     return int(low > 0) - int(high < 0)
+
+
+def _edges(row: Row) -> str:
+    others = named({name: cell for name, cell in labels_of(row).items() if name != "edges"})
+    return f"{row['edges']} edges" + (others and f" at {others}")
