@@ -63,6 +63,7 @@ class Answer(ABC):
                 write_csv(path / f"{name}.csv", list(table), [cells])
             for name, figure in pictures.items():
                 figure.savefig(path / name)
+                figure.set_layout_engine(None)  # Laying out costs more than drawing, so it is done once.
             (path / text).write_text(f"{self}\n\n{textwrap.fill(self.methods(), WIDTH)}\n", "utf-8", "backslashreplace")
         except OSError as error:
             raise ScenefitError(f"cannot write to {folder}: {error.strerror}") from None

@@ -52,7 +52,7 @@ def _attempt(a: Array, b: Array, n: int, tolerance: float, rng: np.random.Genera
 
 def _exchange(terms: list[Array], orders: list[Array], n: int, goal: float, rng: np.random.Generator) -> None:
     """Shorten the sum of the chosen `terms`. The first `n` of each order are the chosen, and change in place."""
-    gap = sum(side[order[:n]].sum(axis=0) for side, order in zip(terms, orders, strict=True))
+    gap = terms[0][orders[0][:n]].sum(axis=0) + terms[1][orders[1][:n]].sum(axis=0)
     turn = idle = 0
     exhaustive = n <= CANDIDATES[0] and max(map(len, orders)) - n <= CANDIDATES[1]
     while idle < (2 if exhaustive else PATIENCE) and np.abs(gap).max(initial=0) > goal:

@@ -139,7 +139,7 @@ class Matching(Answer):
 
 def _in_both(sets: Sets) -> Sets:
     """Without the statistics that one set lacks altogether, such as colour in grey pictures."""
-    known = np.logical_and(*(np.isfinite(side.values(sets.statistics)).any(axis=0) for side in (sets.a, sets.b)))
+    known = np.all([np.isfinite(side.values(sets.statistics)).any(axis=0) for side in (sets.a, sets.b)], axis=0)
     if known.all() or not known.any():
         return sets
     names = np.array(sets.statistics)

@@ -1,10 +1,9 @@
 """The two sets of scenes that a question is about, and their statistics."""
 
 import fnmatch
-import json
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from scenefit.errors import SpecError, suggestion
+from scenefit.questions import likeness
 from scenefit.results import Results, load
 from scenefit.tables import Array
 
@@ -22,7 +22,6 @@ ResultsLike: TypeAlias = Results | str | os.PathLike[str]
 
 PAIR = "pair"
 """The column by which a source, or a user, links two scenes."""
-SIZE_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class Sets:
     ) -> "Sets":
         first = _opened(a)
         second = first if b is None else _opened(b)
-        _refuse_unlike(first, second)
+        likeness.refuse_unlike_analyses(first, second)
         if groups is not None and (isinstance(groups, str) or len(groups) != 2):
             raise SpecError(f"groups must be two names, not {groups!r}")
         if groups is None and b is None:
@@ -91,7 +90,8 @@ class Sets:
             if len(side) < len(table):
                 remarks.append(f"Left out, since they failed: {len(table) - len(side)} of the scenes of {name}.")
         chosen = _defaults([first, second], sides) if statistics is None else _named(statistics, sides)
-        remarks += [*_unlike_reading(first, second), *_unlike_pictures(*sides)]
+        remarks += likeness.unlike_reading(first, second)
+        remarks += likeness.unlike_pictures({side.name: side.scenes for side in sides})
         return cls(sides[0], sides[1], chosen, remarks)
 
     @property
@@ -207,64 +207,6 @@ def _is_numeric(name: str, sides: list[Side]) -> bool:
     except ValueError:
         return False
     return True
-
-
-def _refuse_unlike(first: Results, second: Results) -> None:
-    analyses = [{each["name"]: each for each in results.spec["analyses"]} for results in (first, second)]
-    if differences := list(_differences(*analyses, "analyses")):
-        lines = ["these results were measured differently, so they cannot be compared; run one spec on both sets"]
-        raise SpecError("\n  ".join(lines + differences))
-
-
-def _differences(ours: Any, theirs: Any, place: str) -> Iterator[str]:
-    if isinstance(ours, dict) and isinstance(theirs, dict):
-        for key in ["type"] if ours.get("type") != theirs.get("type") else ours | theirs:
-            if key in ours and key in theirs:
-                yield from _differences(ours[key], theirs[key], f"{place}.{key}")
-            else:
-                yield f"{place}.{key}: only in the {'first' if key in ours else 'second'}"
-    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-        for index, pair in enumerate(zip(ours, theirs, strict=True)):
-            yield from _differences(*pair, f"{place}.{index}")
-    elif ours != theirs:
-        yield f"{place}: {json.dumps(ours, ensure_ascii=False)} against {json.dumps(theirs, ensure_ascii=False)}"
-
-
-def _unlike_reading(first: Results, second: Results) -> Iterator[str]:
-    """Sets in different formats need different sources, so these are no ground for refusal."""
-    ours, theirs = (results.spec["source"] or {} for results in (first, second))
-    shared = [key for key in ours if key in theirs and key not in ("type", "paths")]
-    if settings := [line for key in shared for line in _differences(ours[key], theirs[key], key)]:
-        yield f"The sets were read with different settings ({'; '.join(settings)})."
-    shared = [package for package in first.versions if package in second.versions]
-    if versions := [line for key in shared for line in _differences(first.versions[key], second.versions[key], key)]:
-        yield f"The sets were measured by different versions ({'; '.join(versions)})."
-
-
-def _unlike_pictures(a: Side, b: Side) -> Iterator[str]:
-    sizes = [_landmarks(side, side.values(["width", "height"]).prod(axis=1)) for side in (a, b)]
-    if not np.allclose(*(np.sort(size.values(["width", "height"])) for size in sizes), rtol=SIZE_TOLERANCE):
-        spans = [_span(size, "{width:.0f}×{height:.0f}") for size in sizes]
-        yield (
-            f"The sets differ in picture size ({'; '.join(spans)}). Filters are measured in pixels, so size alone can "
-            "make a difference."
-        )
-    if all(np.isfinite(side.values(["degrees_per_pixel"])).all() for side in (a, b)):
-        angles = [_landmarks(side, side.values(["degrees_per_pixel"])[:, 0]) for side in (a, b)]
-        if not np.allclose(*(angle.values(["degrees_per_pixel"]) for angle in angles), rtol=SIZE_TOLERANCE):
-            spans = [_span(angle, "{degrees_per_pixel:.3g}") for angle in angles]
-            yield f"The sets differ in degrees per pixel ({'; '.join(spans)})."
-
-
-def _landmarks(side: Side, by: Array) -> Side:
-    """The least scene, the median one and the greatest."""
-    return side.rows(np.argsort(by, kind="stable")[[0, len(by) // 2, -1]])
-
-
-def _span(landmarks: Side, template: str) -> str:
-    least, median, most = (template.format_map(row) for row in landmarks.scenes.to_dict("records"))
-    alike = sorted(least.split("×")) == sorted(most.split("×"))
-    return f"{landmarks.name}: {median}" if alike else f"{landmarks.name}: {least} to {most}, median {median}"
 
 
 def _positions(side: Side, column: str | None) -> dict[Any, int]:

@@ -28,11 +28,12 @@ from scenefit import (
     strips,
 )
 from scenefit_builtins.analyses.fit.summary import scenes_summary
-from scenefit_builtins.analyses.fit.words import CAUSES
+from scenefit_builtins.analyses.fit.words import CAUSES, interval_text
 from scenefit_builtins.detectors.regions import Window
 from scenefit_builtins.distributions.weibull import Weibull
-from scenefit_builtins.features.gaussian import Sigma
+from scenefit_builtins.features.gaussian import Sigma, flat_areas
 from scenefit_builtins.features.magnitude import Magnitude
+from scenefit_builtins.phrases import listed
 
 Weights = tuple[float, float, float]
 ChannelName = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$", max_length=30)]
@@ -48,6 +49,9 @@ NO_COLOUR = "no_colour"
 CUT_DISC = "cut_disc"
 EMPTY: Labels = {"status": None, "n": None, **dict.fromkeys(("coverage", "flat_fraction", *STATISTICS), math.nan)}
 MOST_POINTS = 3000
+BAND = 2**19
+ROUNDING = 3e-8
+"""Of a float32, relative."""
 
 
 class Region(NamedTuple):
@@ -105,7 +109,7 @@ class Contrast(Analysis):
         regions = self._regions(scene)
         rows: list[Labels] = []
         for channel, weights in self.channels.items():
-            absent = not round(sum(weights), 12) and _is_grey(scene.image)
+            absent = _is_difference(weights) and _is_grey(scene.image)
             for sigma in self.sigmas:
                 feature = Magnitude(sigma=sigma, channel=weights)
                 found = [{"status": NO_COLOUR}] * len(regions) if absent else _measure(scene, feature, regions)
@@ -143,7 +147,7 @@ class Contrast(Analysis):
             if beta and gamma:
                 over = f"the median of {beta['n']:,} scenes has " if beta["n"] > 1 else ""
                 estimates = f"β = {quoted(beta)} and γ = {quoted(gamma)}"
-                yield f"In the {_words(channel)} channel at σ = {sigma:g}, {over}{estimates}."
+                yield f"In the {_words(channel)} channel at σ = {sigma:g} pixels, {over}{estimates}."
         causes = {name: int(count[0]) for name, count in results.arrays(self).items()}
         if self.discs and (unknown := total - int(results.scenes["degrees_per_pixel"].notna().sum())):
             cure = "state the size in degrees, as in --set source.width_degrees=20"
@@ -180,7 +184,7 @@ class Contrast(Analysis):
                     markersize=size,
                     alpha=0.6,
                     markeredgewidth=0,
-                    label=f"σ = {sigma:g}",
+                    label=f"σ = {sigma:g} pixels",
                 )
             ax.set(xscale="log", xlabel="β (full scale/pixel)", title=_words(channel))
         axes[0].set_ylabel("γ")
@@ -217,6 +221,10 @@ def column(statistic: str, channel: Cell, sigma: Cell, radius: Cell = None) -> s
     return f"{statistic}_{channel}_s{_plain(sigma)}" + (f"_r{_plain(radius)}deg" if radius else "")
 
 
+def _is_difference(weights: Weights | None) -> bool:
+    return weights is not None and not round(sum(weights), 12)
+
+
 def _is_grey(image: Array) -> bool:
     """Whether there is no colour, even if the picture is stored as RGB."""
     return image.ndim == 2 or not any(
@@ -227,26 +235,45 @@ def _is_grey(image: Array) -> bool:
 
 
 def _measure(scene: Scene, feature: Magnitude, regions: list[Region]) -> Iterator[Labels]:
-    magnitude, flat = next(feature.maps(scene)).values, feature.flat(scene)
-    whole = next(select(None, scene, np.isfinite(magnitude)))
+    magnitude = next(feature.maps(scene)).values
+    whole, flat = next(select(None, scene, np.isfinite(magnitude))), _flat(scene, feature, magnitude)
     for region in regions:
         pixels = whole.pixels if region.pixels is None else whole.pixels & region.pixels
-        if whole.too_sparse:
-            yield {"status": "too_sparse"}
-        else:
-            yield _statistics(magnitude[pixels].astype(float), None if flat is None else flat[pixels], region.area)
+        yield {"status": "too_sparse"} if whole.too_sparse else _statistics(magnitude, pixels, flat, region.area)
 
 
-def _statistics(values: Array, flat: Array | None, area: float) -> Labels:
-    uneven = values if flat is None else values[~flat]
-    histogram = Histogram.of_points(uneven, np.zeros(uneven.size, np.uint8), 1)
-    table = Fitter.of(histogram).fit(Weibull(), Rule(), values.size - uneven.size, tested=False)
-    row: dict[str, Cell] = {"status": table["status"][0], "n": values.size, "coverage": min(values.size / area, 1.0)}
-    row |= {name: float(table[name][0]) for name in ("flat_fraction", *FITTED)}
-    if values.size:
-        row["mean"] = mean = float(values.mean())
-        row["cv"] = math.sqrt(max(values @ values / values.size / mean**2 - 1, 0)) if mean else math.nan
-    return row
+def _flat(scene: Scene, feature: Magnitude, magnitude: Array) -> Array | None:
+    """Under changing light, float pixels keep a colour difference constant only to within their rounding."""
+    if not _is_difference(feature.channel):
+        return feature.flat(scene)
+    noise = scene.cached("colour noise", lambda: np.abs(ROUNDING * scene.mix(), dtype=np.float32))
+    changes = ~(magnitude * np.float32(feature.sigma) <= noise)
+    return flat_areas(changes, changes, feature.sigma)
+
+
+def _statistics(magnitude: Array, pixels: Array, flat: Array | None, area: float) -> Labels:
+    """In bands of rows, so that a large picture's copies stay in the cache."""
+    sums, histograms, rows = np.zeros(3), [], max(BAND // magnitude.shape[1], 1)
+    for band in (slice(top, top + rows) for top in range(0, len(magnitude), rows)):
+        values = magnitude[band][pixels[band]].astype(float)
+        sums += values.size, values.sum(), values @ values
+        histograms.append(_histogram(values if flat is None else values[~flat[band][pixels[band]]]))
+    histogram = _histogram(*np.hstack([each.points(0) for each in histograms])) if histograms[1:] else histograms[0]
+    n, total, squares = sums.tolist()
+    set_aside = n - histogram.counts.sum() - histogram.zeros.sum()
+    table = Fitter.of(histogram).fit(Weibull(), Rule(), set_aside, tested=False)
+    return {
+        "status": table["status"][0],
+        "n": int(n),
+        "coverage": min(n / area, 1.0),
+        **{name: float(table[name][0]) for name in ("flat_fraction", *FITTED)},
+        "mean": total / n if n else math.nan,
+        "cv": math.sqrt(max(n * squares / total**2 - 1, 0)) if total else math.nan,
+    }
+
+
+def _histogram(values: Array, weights: Array | None = None) -> Histogram:
+    return Histogram.of_points(values, np.zeros(values.size, np.uint8), 1, weights)
 
 
 def _plain(number: Cell) -> str:
@@ -258,14 +285,12 @@ def _words(channel: str) -> str:
 
 
 def _listed(numbers: Sequence[float], unit: str = "") -> str:
-    *others, last = (f"{number:g}{unit}" for number in numbers)
-    return f"{', '.join(others)} and {last}" if others else last
+    return listed([f"{number:g}{unit}" for number in numbers])
 
 
 def quoted(row: Mapping[Any, Any]) -> str:
     """A row of `summary` in words."""
-    interval = f" (95% interval {row['low']:#.3g} to {row['high']:#.3g})" if row["low"] < row["high"] else ""
-    return f"{row['estimate']:#.3g}{interval}"
+    return f"{row['estimate']:#.3g}{interval_text((row['low'], row['high']))}"
 
 
 def _share(count: int, total: int) -> str:

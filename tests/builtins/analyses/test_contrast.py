@@ -42,6 +42,20 @@ def test_agrees_with_scipy(suffix, weights, sigma, reach):
     assert {name: columns[f"{name}_{suffix}"] for name in expected} == pytest.approx(expected, rel=3e-3)
 
 
+def test_bands_of_a_large_picture_add_up(monkeypatch):
+    picture = np.pad(COLOUR, ((60, 0), (0, 0), (0, 0)))
+    whole = measured(picture, degrees_per_pixel=0.1)
+    monkeypatch.setattr("scenefit_builtins.analyses.contrast.BAND", 4000)
+    assert measured(picture, degrees_per_pixel=0.1) == pytest.approx(whole, rel=1e-3)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_floats_give_the_same_where_only_the_brightness_changes(dtype):
+    picture = COLOUR.copy()
+    picture[:, :70] = COLOUR[:, :70, :1] // 2 + np.array([20, 0, 10], np.uint8)
+    assert measured((picture / 255).astype(dtype)) == pytest.approx(measured(picture), rel=2e-3)
+
+
 def test_discs_come_only_with_a_size_in_degrees():
     plain, viewed = measured(COLOUR), measured(COLOUR, degrees_per_pixel=0.1)
     assert (len(plain), len(viewed)) == (45, 135)
