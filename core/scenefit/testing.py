@@ -297,7 +297,7 @@ def _check_histograms(histograms: list[Histogram], maps: list[Map], where: Array
         total = stack.counts[row].sum() + stack.zeros[row]
         _require(math.isclose(total, values.size, rel_tol=1e-4), f"{about} counts {total:g} values, not {values.size}")
         binned = np.cumsum(stack.counts[row]) + stack.zeros[row] * (stack.edges[1:] > 0)
-        least, most = (values.searchsorted(stack.edges[1:], side) for side in ("left", "right"))  # type: ignore[call-overload]
+        least, most = (values.searchsorted(stack.edges[1:], side) for side in ("left", "right"))
         gap = np.maximum(least - binned, binned - most).max()
         _require(gap <= 0.003 * values.size + 1, f"{about} disagrees with the map's values")
 

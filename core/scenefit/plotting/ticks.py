@@ -1,7 +1,7 @@
 """Tick labels that need no mathtext and do not collide."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from matplotlib import ticker
 from matplotlib.axis import Axis
@@ -13,7 +13,8 @@ def make_legible(axes: Iterable[Any]) -> None:
     """Improve on matplotlib's default ticks. Those that were set by hand stay."""
     for ax in axes:
         make_legible(ax.child_axes)
-        _make_room(ax.xaxis)
+        if isinstance(ax.xaxis.get_major_locator(), ticker.AutoLocator):
+            ax.xaxis.set_major_locator(_Roomy(steps=[1, 2, 5, 10]))
         for axis in (ax.xaxis, ax.yaxis):
             # Typesetting these would take longer than all the rest of a figure.
             if isinstance(axis.get_minor_formatter(), ticker.LogFormatterMathtext):
@@ -23,19 +24,26 @@ def make_legible(axes: Iterable[Any]) -> None:
                 _fill_short_span(axis)
 
 
-def _make_room(axis: Axis) -> None:
-    """Matplotlib spaces ticks for short labels, so that ones like −0.0025 run together."""
-    low, high = sorted(axis.get_view_interval())
-    if isinstance(axis.get_major_locator(), ticker.AutoLocator) and high - low < 0.1:
-        axis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 4, 5, 10]))
-
-
 def _fill_short_span(axis: Axis) -> None:
     """Over a decade or two, powers of ten alone are too few to read a scale from."""
     low, high = sorted(axis.get_view_interval())
     if axis.get_scale() == "log" and isinstance(axis.get_major_locator(), ticker.LogLocator) and high < 300 * low:
         logarithmic = ticker.LogLocator(subs=(1, 2, 5) if high < 50 * low else (1, 3), numticks=9)
         axis.set_major_locator(logarithmic if high > 8 * low else ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+
+
+class _Roomy(ticker.MaxNLocator):
+    """Matplotlib allows three ems a label, so that ones like −0.0025 run together."""
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        ems = 3 * cast(Axis, self.axis).get_tick_space()
+        for most in (9, 5, 3):
+            self.set_params(nbins=most)
+            ticks = super().tick_values(vmin, vmax)
+            letters = max(len(f"{tick:.4g}") for tick in ticks)
+            if max(3, 0.65 * letters + 0.6) * abs(vmax - vmin) <= ems * (ticks[1] - ticks[0]):
+                break
+        return ticks
 
 
 class _PowersOfTen(ticker.Formatter):

@@ -42,17 +42,8 @@ def write_report(results: Results, folder: Path) -> Report:
                     picture if used + len(picture.address) < FIGURES_BUDGET else replace(picture, address="")
                 )
                 used += len(pictures[-1].address)
-    columns, left_out = sheet.columns(results.scenes, BUDGET - used)
-    page = _render(
-        "report.html",
-        results,
-        findings=findings,
-        problems=content.problems,
-        methods=methods,
-        pictures=pictures,
-        columns=columns,
-        left_out=left_out,
-    )
+    parts = {"findings": findings, "problems": content.problems, "methods": methods, "pictures": pictures}
+    page = _render("report.html", results, sheet=sheet.pack(results.scenes, BUDGET - used), **parts)
     (folder / REPORT).write_text(page, "utf-8", "backslashreplace")
     return Report(findings, content.problems)
 
@@ -64,7 +55,7 @@ def results_html(results: Results) -> str:
         findings, problems = content.findings(), content.problems
     except ScenefitError as error:  # The tables load without the plugins that made them.
         findings, problems = [], [f"There are no findings, since {error}"]
-    columns, _ = sheet.columns(results.scenes.head(), BUDGET)
+    columns = sheet.pack(results.scenes.head(), BUDGET).columns
     return _render("notebook.html", results, findings=findings, problems=problems, columns=columns)
 
 

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import PdfPages
 from PIL import Image
 
 from scenefit.analysis import Plot
+from scenefit.plotting import STYLE
 
 FOLDER = "figures"
-DPI = 200
+DPI = STYLE["savefig.dpi"]
 LARGEST_LOSSLESS = 250_000
 """In bytes. A larger figure holds photographs, and goes into the page as a JPEG."""
 
@@ -34,7 +36,8 @@ def save(plot: Plot, folder: Path) -> Picture:
     canvas.draw()
     pixels = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
     figure.set_layout_engine(None)  # Laying out costs more than drawing, so the PDF reuses this one.
-    figure.savefig(pdf := io.BytesIO(), format="pdf", metadata={"CreationDate": None})
+    with PdfPages(pdf := io.BytesIO(), metadata={"CreationDate": None}) as pages:
+        pages.savefig(figure)
     pixels.save(shown := io.BytesIO(), kind := "png", dpi=(DPI, DPI), compress_level=3)
     (folder / FOLDER).mkdir(exist_ok=True)
     (folder / f"{path}.pdf").write_bytes(pdf.getvalue())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
-ROWS_A_PAGE = 50
+ROWS_A_PAGE, MOST_ROWS = 50, 100_000
 LONGEST_LABEL, LONGEST_TEXT = 25, 300
 
 
@@ -23,23 +23,35 @@ class Column:
     """All cells: JSON, gzipped, in base 64."""
 
 
-def columns(table: "pd.DataFrame", budget: int) -> tuple[list[Column], list[str]]:
-    """The columns that are not empty and fit in `budget` bytes, and the names of those that do not fit."""
-    kept, left_out = [], []
-    for name, series in table.dropna(axis="columns", how="all").items():
+@dataclass(frozen=True)
+class Sheet:
+    rows: int
+    columns: list[Column]
+    left_out: list[str]
+    """The names of the columns that there was no room for."""
+
+
+def pack(table: "pd.DataFrame", budget: int) -> Sheet:
+    """As much of the table as fits in `budget` bytes, without its empty columns."""
+    table = table.head(MOST_ROWS)
+    kept: list[Column] = []
+    left_out = []
+    for name, series in table.items():
         cells = [text(cell) for cell in series.astype(object).where(series.notna(), "").tolist()]
         if not any(cells):
             continue
         packed = base64.b64encode(gzip.compress(json.dumps(cells, separators=(",", ":")).encode(), 4, mtime=0))
         size = len(packed) + sum(len(cell) + 30 for cell in cells[:ROWS_A_PAGE])
-        if size > budget:
-            left_out.append(str(name))
-        else:
+        if size <= budget:
             budget -= size
             kept.append(Column(str(name), series.dtype.kind in "iuf", cells[:ROWS_A_PAGE], packed.decode()))
+        elif kept:
+            left_out.append(str(name))
+        else:  # Rows are no use without their names.
+            return pack(table.head(len(table) // 2), budget)
     # Sentences go last, or they would push the numbers out of sight.
     kept[1:] = sorted(kept[1:], key=lambda column: max(map(len, column.first)) > LONGEST_LABEL)
-    return kept, left_out
+    return Sheet(len(table), kept, left_out)
 
 
 def text(cell: Any) -> str:

@@ -43,7 +43,7 @@ class LogStep(scenefit.Feature):
 
     @property
     def unit(self) -> str:
-        return "stops"
+        return "EV"  # One exposure value is a factor of two.
 
     def maps(self, scene: Scene) -> Iterator[Map]:
         stops = np.log2(np.where(scene.luminance > 0, scene.luminance, np.nan))

@@ -25,6 +25,6 @@ def test_the_density_is_scipys():
     assert StudentT().logpdf(x, {"mu": 1, "sigma": 2, "nu": 3}) == pytest.approx(stats.t.logpdf(x, 3, 1, 2))
 
 
-def test_a_doubling_is_one_stop():
+def test_a_doubling_is_one_ev():
     [steps] = LogStep().maps(scenefit.Scene(np.array([[0.1, 0.2, 0.05, 0.0]])))
     np.testing.assert_allclose(steps.values, [[1, -2, np.nan, np.nan]])

@@ -1,4 +1,5 @@
 import io
+import itertools
 
 import matplotlib
 import numpy as np
@@ -26,12 +27,22 @@ def tick_labels(scale, low, high):
         ("log", 1.5e-6, 1.5e-5, "2×10⁻⁶ 5×10⁻⁶ 10⁻⁵"),
         ("log", 2.1, 2.9, "2.2 2.4 2.6 2.8"),
         ("log", 0.009, 1.5, "0.01 0.03 0.1 0.3 1"),
-        ("linear", -0.007, 0.007, "−0.004 0.000 0.004"),
         ("symlog", -200, 200, "−100 −10 −1 0 1 10 100"),
     ],
 )
 def test_log_axes_have_plain_labels(scale, low, high, labels):
     assert tick_labels(scale, low, high) == labels.split()
+
+
+@pytest.mark.parametrize("half", [0.00031, 0.0062, 0.076, 0.9, 26_000])
+@pytest.mark.parametrize("inches", [2.2, 3.4])
+def test_long_labels_do_not_touch(half, inches):
+    figure, (axes,) = plotting.subplots(panel=(inches, 2))
+    axes.set_xlim(-half, half)
+    figure.draw_without_rendering()
+    boxes = [tick.get_window_extent() for tick in axes.get_xticklabels() if abs(tick.get_position()[0]) <= half]
+    assert len(boxes) >= 3
+    assert all(left.x1 + 2 < right.x0 for left, right in itertools.pairwise(boxes))
 
 
 def test_negative_powers_keep_their_sign():

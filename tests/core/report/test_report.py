@@ -161,8 +161,17 @@ def test_figures_past_the_budget_are_linked(study, tmp_path, monkeypatch):
 def test_columns_past_the_budget_are_named():
     noise = np.random.default_rng(0).random(5000)
     table = pd.DataFrame({"a": noise, "b": noise, "empty": np.nan, "blank": "", "c": 1})
-    kept, left_out = sheet.columns(table, budget=25_000)
-    assert ([column.name for column in kept], left_out) == (["a", "c"], ["b"])
+    packed = sheet.pack(table, budget=25_000)
+    assert (packed.rows, [column.name for column in packed.columns], packed.left_out) == (5000, ["a", "c"], ["b"])
+
+
+def test_rows_give_way_before_their_names_do(level, tmp_path, monkeypatch):
+    results, rng = scenefit.run({"analyses": [level()]}, GREY), np.random.default_rng(0)
+    results.scenes = pd.DataFrame({"scene": [rng.bytes(10).hex() for _ in range(4000)]})
+    monkeypatch.setattr(page, "FIGURES_BUDGET", 0)
+    monkeypatch.setattr(page, "BUDGET", 50_000)
+    write_report(results, tmp_path)
+    assert "Only the first 2,000 scenes fit" in words(tmp_path)
 
 
 @pytest.mark.parametrize(
