@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scenefit import Plot, Results
+from scenefit import Array, Plot, Results
 from scenefit_builtins.analyses.fit import figures as fit_figures
 from scenefit_builtins.analyses.fragmentation import gallery
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES
@@ -90,7 +90,8 @@ def _directions_of_scene(analysis: "Fragmentation", results: Results, scene: str
     if each.gamma.notna().any():
         figure, axes = _direction_axes(axis_label("β", analysis.feature.unit), "γ")
         for ax, name in zip(axes, ("beta", "gamma"), strict=True):
-            _band(ax, each.direction, each[name], each[name] - each[f"{name}_se"], each[name] + each[f"{name}_se"])
+            value, error = each[name], each[f"{name}_se"]
+            _band(ax, *_half_turn(each.direction, value, value - error, value + error))
             ax.axhline(pool[name].iloc[0], color="0.5", linestyle="--", linewidth=0.8)
         caption = (
             f"The Weibull's β and γ by direction at {setting(analysis)}, ± one standard error. Dashes mark the pool."
@@ -104,7 +105,7 @@ def _directions(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
         ax.axhline(1, color="0.5", linestyle="--", linewidth=0.8)
         for analysis, summary in summaries:
             rows = summary.loc[[f"mean relative {name}"]]
-            _band(ax, rows.direction, rows.estimate, rows.low, rows.high, label=setting(analysis))
+            _band(ax, *_half_turn(rows.direction, rows.estimate, rows.low, rows.high), label=setting(analysis))
     _legend(figure, axes[0])
     caption = "The Weibull's β and γ by direction, each over its scene's pooled value: means and 95% intervals."
     return Plot("directions", f"{caption} Horizontal edges respond at 90°.", figure)
@@ -115,9 +116,16 @@ def _direction_axes(*labels: str) -> tuple[Any, Any]:
 
     figure, axes = subplots(1, 2, sharex=True)
     for ax, label in zip(axes, labels, strict=True):
-        ax.set(xlabel="direction of the derivative (degrees)", ylabel=label)
-        ax.xaxis.get_major_locator().set_params(nbins=5, steps=[1, 4.5, 9, 10])
+        ax.set(xlabel="direction of the derivative (degrees)", ylabel=label, xticks=range(0, 181, 45))
     return figure, axes
+
+
+def _half_turn(directions: Any, *columns: Any) -> Array:
+    """From 0° to 180°, which repeats it. Opposite directions have the same β and γ."""
+    table = np.array([directions % 180, *columns], float)
+    table = table[:, [*table[0].argsort(), 0]]
+    table[0, -1] = 180
+    return table
 
 
 def _shares(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
@@ -131,7 +139,8 @@ def _shares(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
         places = np.arange(len(CLASSES)) - 0.4 + (index + 0.5) * width
         errors = {"yerr": [share - low, high - share], "error_kw": {"linewidth": 0.8}}
         axes.bar(places, share, width, label=setting(analysis), **errors)
-    axes.set_xticks(range(len(CLASSES)), map(spoken, CLASSES))
+    counts = [f"\n({count:,.0f})" if len(summaries) == 1 else "" for count in rows["count"]]
+    axes.set_xticks(range(len(CLASSES)), [spoken(name) + count for name, count in zip(CLASSES, counts, strict=True)])
     axes.set(ylabel="share of scenes (%)")
     _legend(figure, axes)
     return Plot("classes", f"The share of each class among {rows.n.iloc[0]:,.0f} scenes, with 95% intervals.", figure)
@@ -192,18 +201,24 @@ def _sweep(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
             _band(ax, rows.reference_n, 100 * rows.estimate, 100 * rows.low, 100 * rows.high, label=setting(analysis))
         for used in {analysis.reference_n for analysis, _ in summaries if analysis.reference_n}:
             ax.axvline(used, color="0.5", linestyle="--", linewidth=0.8)
-        ax.set(title=spoken(name), xscale="log", xlabel="reference_n (values)", ylim=(-2, 102))
+        ax.set(title=spoken(name), xscale="log", xlabel="reference sample size", ylim=(-2, 102))
     axes[0].set(ylabel="scenes accepted (%)")
     _legend(figure, axes[0])
     caption = "How the accepted shares move with the sample size at which the paper's critical values are applied."
     return Plot("reference-n", f"{caption} Bands are 95% intervals, and dashes mark the size used.", figure)
 
 
-def _band(axes: Any, x: Any, y: Any, low: Any, high: Any, label: str = "") -> None:
+def _band(axes: Any, *columns: Any, label: str = "") -> None:
+    x, y, low, high = columns
     [line] = axes.plot(x, y, label=label, marker="o" if len(x) < 8 else "", markersize=3)
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
 
 
 def _legend(figure: Any, axes: Any) -> None:
     handles, labels = axes.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside upper center", ncols=len(labels) if len(labels) <= 6 else 4)
+    if len(labels) == 1:
+        figure.suptitle(labels[0], fontsize="medium")
+    else:
+        figure.legend(
+            handles, labels, loc="outside upper center", ncols=len(labels) if len(labels) == 6 else 2 + len(labels) % 2
+        )

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
 
 METHODS = (
-    "Following Geusebroek and Smeulders (2003), each scene was given the first class that held for its pooled "
+    "Following Geusebroek and Smeulders, each scene was given the first class that held for its pooled "
     f"directions: regular, if narrow spectral peaks carried over {REGULAR_PEAK_SHARE:.0%} of the gradient's energy; "
-    f"composition, if over {COMPOSED_FLAT_FRACTION:.0%} of it was flat; normal, if that model was accepted with "
+    f"composition, if over {COMPOSED_FLAT_FRACTION:.0%} of the scene was flat; normal, if that model was accepted with "
     f"γ ≥ {NORMAL_GAMMA:g}; Weibull, if accepted with γ ≤ {HIGHEST_ACCEPTED_GAMMA:g}; power law, if accepted; "
     f"composition, if γ ≤ {HIGHEST_ACCEPTED_GAMMA:g}, a mixture of two Weibulls was accepted, and either the single "
     f"one was rejected or their widths differed at least {COMPOSED_SCALE_RATIO}-fold; and otherwise undecided. Shares "
@@ -57,7 +57,7 @@ def setting(analysis: "Fragmentation") -> str:
     """What tells this analysis from others of its kind."""
     feature = analysis.steered
     other = analysis.name if analysis.where or feature.channel else "" if feature.type == "steered" else feature.type
-    return f"σ = {feature.sigma:g}" + (other and f" ({other})")
+    return f"σ = {feature.sigma:g} pixels" + (other and f" ({other})")
 
 
 def _of_scene(analysis: "Fragmentation", results: Results, row: Any) -> Iterator[str]:
@@ -92,12 +92,13 @@ def _of_collection(analysis: "Fragmentation", results: Results, scenes: int) -> 
         text += f" The median γ is {gamma.estimate:.2f}{interval_text((gamma.low, gamma.high), '.2f')}."
     yield text
 
-    rule = f"reference_n = {analysis.reference_n:,g}" if analysis.reference_n else f"p ≥ {analysis.alpha:g}"
+    size = analysis.reference_n
+    rule = f"a reference sample size of {size:,.0f}" if size else f"p ≥ {analysis.alpha:g}"
     swept = summary.loc["swept share weibull"].set_index("reference_n").estimate
     text = (
         f"At {setting(analysis)} and {rule}, the Weibull is accepted for {_percent(rows['share weibull'])} of the "
         f"scenes, whatever their class, and only the power law for {_percent(rows['share power_law only'])}. The "
-        f"Weibull's share depends on reference_n: it is {swept[100]:.0%} at 100 and {swept[10_000]:.0%} at 10,000."
+        f"Weibull's share moves with the reference size, from {swept[100]:.0%} at 100 to {swept[10_000]:.0%} at 10,000."
     )
     if (rejected := rows.get("share weibull rejected by adjusted p")) is not None:
         text += (

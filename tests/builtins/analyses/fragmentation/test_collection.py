@@ -102,7 +102,10 @@ def test_the_full_study_draws_its_scales_together(scenes):
     results = scenefit.run("fragmentation-full", scenes[3:6], jobs=1)
     assert set(results.fits.analysis) == {"sigma-1.5", "sigma-3", "sigma-6", "invariant", "magnitude", "regions"}
     [legend] = [figure.legends[0] for name, figure in results.figures().items() if name.endswith("-gamma")]
-    assert [text.get_text() for text in legend.get_texts()] == ["σ = 1.5", "σ = 3", "σ = 6", "σ = 3 (invariant)"]
+    assert [text.get_text() for text in legend.get_texts()] == [
+        *(f"σ = {sigma} pixels" for sigma in (1.5, 3, 6)),
+        "σ = 3 pixels (invariant)",
+    ]
 
 
 def test_one_scene_needs_no_statsmodels():
