@@ -18,7 +18,8 @@ LONGEST_SIDE = 800
 WHITE, UNDEFINED = 254, 255
 PALETTE = np.array([*(3 * [grey + grey // WHITE] for grey in range(WHITE + 1)), (240, 217, 168)], np.uint8)
 """Greys from black to white, and tan for what is undefined."""
-PANEL_INCHES, TITLE_INCHES, GAP_INCHES = 2.6, 0.25, 0.08
+PANEL, TITLE, GAP = 520, 50, 14
+"""In pixels of the figure."""
 NAMES = {"log": "LoG", "roberts": "Roberts"}
 
 
@@ -90,20 +91,25 @@ def _shrunk(pixels: Array, defined: Array, block: int) -> Array:
 
 
 def _sheet(name: str, caption: str, panels: dict[str, Array]) -> Plot:
-    """All panels in one pair of axes, measured in inches: fifteen pairs would take a second to lay out."""
-    from scenefit.plotting import subplots
+    """All panels in one picture at the saved resolution. Matplotlib would take seconds to lay out and resample them."""
+    from PIL import Image
+
+    from scenefit.plotting import STYLE, subplots
 
     places = [json.loads(key) for key in panels]
     rows, columns = (max(place[i] for place in places) + 1 for i in (0, 1))
-    height, width = next(iter(panels.values())).shape
-    scale = PANEL_INCHES / max(width, height / 1.5)
-    across, down = PANEL_INCHES + GAP_INCHES, height * scale + TITLE_INCHES
-    figure, [ax] = subplots(panel=(columns * across, rows * down))
+    shape = np.array(next(iter(panels.values())).shape)
+    height, width = np.ceil(shape * PANEL / max(shape[1], shape[0] / 1.5)).astype(int).tolist()
+    across, down, dpi = PANEL + GAP, height + TITLE, STYLE["savefig.dpi"]
+    sheet = Image.new("RGB", (columns * across, rows * down + GAP), "white")
+    figure, [ax] = subplots(panel=(sheet.width / dpi, sheet.height / dpi))
     for (row, column, title), picture in zip(places, panels.values(), strict=True):
-        middle, top = (column + 0.5) * across, row * down + TITLE_INCHES
-        extent = middle - width * scale / 2, middle + width * scale / 2, top + height * scale, top
-        ax.imshow(PALETTE.take(picture, axis=0), extent=extent)
-        ax.text(middle, top - 0.05, title, horizontalalignment="center", fontsize="small", in_layout=False)
-    ax.set(xlim=(0, columns * across), ylim=(rows * down, 0))
+        middle, top = column * across + across // 2, row * down + TITLE
+        panel = Image.fromarray(PALETTE.take(picture, axis=0)).resize((width, height), Image.Resampling.HAMMING)
+        sheet.paste(panel, (middle - width // 2, top))
+        ax.text(middle, top - GAP, title, horizontalalignment="center", fontsize="small")
+    ax.imshow(np.asarray(sheet), interpolation="none")
     ax.set_axis_off()
+    ax.set_position((0, 0, 1, 1))
+    figure.set_layout_engine("none")
     return Plot(name, caption, figure)

@@ -38,7 +38,7 @@ def _overlay(name: str, feature: Feature, selections: list[Panel]) -> Plot:
     """A panel for each model, with all the histograms in each."""
     from scenefit.plotting import COLOURS, axis_label, subplots
 
-    models = list(dict.fromkeys(_title(fit) for _, _, fits in selections for fit in fits)) or [""]
+    models = list(dict.fromkeys(model_name(fit, fits) for _, _, fits in selections for fit in fits)) or [""]
     figure, axes = subplots(1, len(models), panel=(3.6, 3.0), sharex=True, sharey=True)
     magnitudes = all(outline[0, 0] >= 0 and outline.shape[1] > 3 for _, outline, _ in selections)
     handles, seen = [], []
@@ -56,7 +56,7 @@ def _overlay(name: str, feature: Feature, selections: list[Panel]) -> Plot:
                 model = np.exp(
                     fit.distribution.logpdf(x, {key: np.asarray(value) for key, value in fit.params.items()})
                 )
-            axes[models.index(_title(fit))].plot(x, np.where(model > 0, model, np.nan), "--", color=colour)
+            axes[models.index(model_name(fit, fits))].plot(x, np.where(model > 0, model, np.nan), "--", color=colour)
     for ax, title in zip(axes, models, strict=True):
         ax.set(title=title, xlabel=axis_label(feature.quantity, feature.unit))
     axes[0].set(xscale="log" if magnitudes else "linear", yscale="log", ylim=(min(seen) / 2, max(seen) * 3))
@@ -64,10 +64,6 @@ def _overlay(name: str, feature: Feature, selections: list[Panel]) -> Plot:
     axes[0].legend(handles, [title for title, _, _ in selections], loc="lower left")
     caption = f"Histograms of the {feature.quantity} (steps) and their fitted densities (dashed). Zeros are left out."
     return Plot(name, caption, figure)
-
-
-def _title(fit: Fit) -> str:
-    return model_name(fit) + (" by maximum likelihood" if fit.distribution.estimator == "ml" else "")
 
 
 def _of_tails(fit: Fit) -> bool:

@@ -21,9 +21,10 @@ from scenefit import (
     Scene,
     Table,
     from_rows,
+    kernel,
 )
-from scenefit_builtins.analyses.curves import base, cells, words
-from scenefit_builtins.analyses.curves.cells import Cells
+from scenefit_builtins.analyses.curves import base, words
+from scenefit_builtins.analyses.curves.cells import MANTISSA, OFFSET, Cells, lower_edges
 from scenefit_builtins.analyses.curves.tally import TOO_FEW, Tally
 from scenefit_builtins.distributions import OneSidedGGD
 from scenefit_builtins.features.gradient import Gradient
@@ -31,7 +32,7 @@ from scenefit_builtins.prior import RangePrior
 
 # A joint cell's index is its class of luminance gradient (two an octave), then its range gradient (32 an octave).
 CLASS_BITS, VALUE_BITS = 1, 5
-VALUE_CELLS = 256 << VALUE_BITS
+CLASSES, VALUE_CELLS = 256 << CLASS_BITS, 256 << VALUE_BITS
 MIN_CLASS_PIXELS = 1000
 
 
@@ -64,8 +65,7 @@ class RangePriorAnalysis(base.Clustered):
         self.check_cluster(scene)
         [(row, selection)] = base.selections(None, scene, self.feature.valid(scene) & self.given.valid(scene))
         values, given = base.single_map(self.feature, scene), base.single_map(self.given, scene)
-        used = selection.pixels & (values > 0) if selection else np.zeros(scene.shape, bool)
-        found = _joint_cells(values[used], given[used])
+        found = _joint_cells(values, given, selection.pixels if selection else np.zeros(scene.shape, bool))
         return Measurement({"selections": from_rows([row])}, arrays={"index": found.index, "sums": found.sums})
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
@@ -175,20 +175,28 @@ class RangePriorAnalysis(base.Clustered):
             parameters = {name: fit[name][part].tolist() for name in ("sigma", "theta")}
             return RangePrior(feature=self.feature, given=self.given, edges=tuple(edges), **parameters)
 
-        return prior(cells.lower_edges(firsts - 1, CLASS_BITS).tolist(), slice(-1)), prior([], slice(-1, None))
+        return prior(lower_edges(firsts - 1, CLASS_BITS).tolist(), slice(-1)), prior([], slice(-1, None))
 
 
-def _joint_cells(values: Array, given: Array) -> Cells:
-    """The count and sum of `values` in each joint cell. Classes are numbered from 0, which holds zero."""
-    classes = ((given.view(np.int32) - cells.OFFSET) >> (cells.MANTISSA - CLASS_BITS)) + 1
-    present = np.bincount(classes) > 0
-    slots = (present.cumsum() - 1)[classes] * VALUE_CELLS + (values.view(np.int32) >> (cells.MANTISSA - VALUE_BITS))
-    counts = np.bincount(slots)
-    used = np.flatnonzero(counts)
-    index = np.flatnonzero(present)[used // VALUE_CELLS] * VALUE_CELLS + used % VALUE_CELLS
-    return Cells(
-        index.astype(np.int32), np.column_stack([counts[used], np.bincount(slots, values)[used]]).astype(float)
-    )
+def _joint_cells(values: Array, given: Array, pixels: Array) -> Cells:
+    """The count and sum of the `values` above zero in each joint cell. Class 0 holds a `given` of zero."""
+    table, present = np.zeros((CLASSES, VALUE_CELLS, 2)), np.zeros(CLASSES, bool)
+    _count(values.ravel(), given.ravel().view(np.int32), pixels.ravel(), table, present)
+    classes, table = np.flatnonzero(present), table[present]
+    row, column = np.nonzero(table[..., 0])
+    return Cells((classes[row] * VALUE_CELLS + column).astype(np.int32), table[row, column])
+
+
+@kernel
+def _count(values: Array, given_bits: Array, pixels: Array, table: Array, present: Array) -> None:
+    value_bits = values.view(np.int32)
+    for i in range(pixels.size):
+        if pixels[i] and values[i] > 0:
+            row = ((given_bits[i] - OFFSET) >> (MANTISSA - CLASS_BITS)) + 1
+            column = value_bits[i] >> (MANTISSA - VALUE_BITS)
+            table[row, column, 0] += 1
+            table[row, column, 1] += values[i]
+            present[row] = True
 
 
 def _merged(counts: Array, min_share: float) -> Array:
@@ -204,7 +212,7 @@ def _merged(counts: Array, min_share: float) -> Array:
 
 def _given(found: Cells) -> Array:
     """A luminance gradient inside each cell's class: its upper edge."""
-    return cells.lower_edges(found.index // VALUE_CELLS, CLASS_BITS)
+    return lower_edges(found.index // VALUE_CELLS, CLASS_BITS)
 
 
 def _gain(conditional: RangePrior, unconditional: RangePrior, found: Cells) -> float:

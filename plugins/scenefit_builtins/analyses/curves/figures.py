@@ -30,9 +30,12 @@ def means(results: Results, analysis: str, caption: str) -> Iterator[Plot]:
     for ax, panel in zip(axes, panels, strict=True):
         rows = [row for curve in panel.values() for row in curve]
         x, y = _column(rows, "x"), _column(rows, "y")
-        if 0 < 30 * x.min() < x.max():
-            ax.set(xscale="log", yscale="log" if 0 < 15 * y.min() < y.max() else "linear")
-        elif len(panel) == 1 and x.size > 2:
+        wide = 0 < 30 * x.min() < x.max()
+        if wide or len(panel) > 1:
+            # On a linear axis, one uncertain bin could flatten every curve.
+            tall = 0 < 15 * y.min() < np.fmax(y, _column(rows, "y_high")).max()
+            ax.set(xscale="log" if wide else "linear", yscale="log" if tall else "linear")
+        elif x.size > 2:
             named = {name: rows[0][name] for name in ("y_quantity", "y_unit") if name in rows[0]}
             slope, intercept = (words.matching(summary, statistic=name, **named)[0] for name in ("slope", "intercept"))
             line = ax.plot(x, intercept["estimate"] + slope["estimate"] * x, "--", color="0.3", linewidth=1)

@@ -61,13 +61,12 @@ def trends(summary: list[Row], analysis: str, x: Feature, ys: Sequence[Feature])
     for y in ys:
         own = [row for row in summary if (row.get("y_quantity"), row.get("y_unit", "")) == (y.quantity, y.unit)]
         slope, within, r = (matching(own, statistic=name, **labels)[0] for name in ("slope", "slope_within", "r"))
-        verb = ("does not change", "rises", "falls")[_sign({"estimate": slope["estimate"]})]
-        doubt = "" if _sign(slope) or "low" not in slope else " in these scenes, but they differ too much to generalise"
+        verb = ("shows no consistent trend", "rises", "falls")[_sign(slope)]
         unit = f" in {y.unit} per {x.unit}:" if x.unit and y.unit else ""
         details = [f"slope{unit.replace('/pixel', '') if unit.count('/pixel') == 2 else unit} {with_interval(slope)}"]
         details += [f"within scenes {with_interval(within)}"] if slope["n"] > 1 and "estimate" in within else []
         details += [f"r = {r['estimate']:.2f}"] if "estimate" in r else []
-        sentences.append(f"Mean {y.quantity} {verb} with {x.quantity}{doubt} ({'; '.join(details)}).")
+        sentences.append(f"Mean {y.quantity} {verb} with {x.quantity} ({'; '.join(details)}).")
         if "low" in within and _sign(within) not in (0, _sign(slope)):
             sentences.append(f"Within scenes it {'rises' if _sign(within) > 0 else 'falls'} significantly.")
         others = [row for row in matching(own, statistic="slope") if "low" in row and _sign(row) * _sign(slope) < 0]
