@@ -15,7 +15,7 @@ import matplotlib.style
 from matplotlib.rcsetup import cycler
 
 from scenefit.plotting import font
-from scenefit.plotting.ticks import make_legible
+from scenefit.plotting.ticks import Roomy, plain_log_ticks
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 """Okabe and Ito's palette, which colour-blind readers can tell apart."""
@@ -63,7 +63,7 @@ class Figure(matplotlib.figure.Figure):
 
     def draw(self, renderer: Any) -> None:
         with style(reset=False):
-            make_legible(self.axes)
+            plain_log_ticks(self.axes)
             super().draw(renderer)
 
     def savefig(self, *args: Any, **options: Any) -> None:
@@ -81,7 +81,10 @@ def subplots(
     """A figure that pyplot does not track, and its flat array of axes. `panel` is each one's size in inches."""
     with style():
         figure = Figure(figsize=(panel[0] * columns, panel[1] * rows), layout="constrained")
-        return figure, figure.subplots(rows, columns, squeeze=False, **shared).ravel()
+        axes = figure.subplots(rows, columns, squeeze=False, **shared).ravel()
+    for ax in axes:
+        ax.xaxis.set_major_locator(Roomy())
+    return figure, axes
 
 
 def axis_label(quantity: str, unit: str = "") -> str:

@@ -3,18 +3,17 @@
 from collections.abc import Iterable
 from typing import Any, cast
 
+import numpy as np
 from matplotlib import ticker
 from matplotlib.axis import Axis
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def make_legible(axes: Iterable[Any]) -> None:
-    """Improve on matplotlib's default ticks. Those that were set by hand stay."""
+def plain_log_ticks(axes: Iterable[Any]) -> None:
+    """Replace the default ticks of logarithmic axes. Labels that were set by hand stay."""
     for ax in axes:
-        make_legible(ax.child_axes)
-        if isinstance(ax.xaxis.get_major_locator(), ticker.AutoLocator):
-            ax.xaxis.set_major_locator(_Roomy(steps=[1, 2, 5, 10]))
+        plain_log_ticks(ax.child_axes)
         for axis in (ax.xaxis, ax.yaxis):
             # Typesetting these would take longer than all the rest of a figure.
             if isinstance(axis.get_minor_formatter(), ticker.LogFormatterMathtext):
@@ -32,18 +31,16 @@ def _fill_short_span(axis: Axis) -> None:
         axis.set_major_locator(logarithmic if high > 8 * low else ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
 
 
-class _Roomy(ticker.MaxNLocator):
-    """Matplotlib allows three ems a label, so that ones like −0.0025 run together."""
+class Roomy(ticker.AutoLocator):
+    """For a horizontal axis. Matplotlib allows three ems a label, so that ones like −0.0025 run together."""
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
-        ems = 3 * cast(Axis, self.axis).get_tick_space()
-        for most in (9, 5, 3):
-            self.set_params(nbins=most)
-            ticks = super().tick_values(vmin, vmax)
-            letters = max(len(f"{tick:.4g}") for tick in ticks)
-            if max(3, 0.65 * letters + 0.6) * abs(vmax - vmin) <= ems * (ticks[1] - ticks[0]):
-                break
-        return ticks
+        ticks = np.asarray(super().tick_values(vmin, vmax))
+        step, letters = ticks[1] - ticks[0], max(len(f"{tick:.4g}") for tick in ticks)
+        ems_apart = 3 * (cast(Axis, self.axis).get_tick_space() + 0.5) * step / (abs(vmax - vmin) or step)
+        thinned = ticks[np.rint(ticks / step) % 2 == 0]
+        in_view = np.count_nonzero((thinned - vmin) * (thinned - vmax) <= 0)
+        return thinned if ems_apart < 0.65 * letters + 0.4 and in_view > 1 else ticks
 
 
 class _PowersOfTen(ticker.Formatter):

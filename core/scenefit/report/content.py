@@ -55,14 +55,14 @@ class Content:
 
     def plots(self) -> Iterator[Plot]:
         """One at a time, each under a distinct name that is safe for a file. Use inside `plotting.style()`."""
-        from scenefit.plotting.ticks import make_legible
+        from scenefit.plotting.ticks import plain_log_ticks
 
         taken: set[str] = set()
         for analysis in self.analyses:
             whose = f"[{analysis.name}] " * (len(self.analyses) > 1)
             with self.attempt(f"figures of {analysis.name}"):
                 for plot in analysis.figures(self.results):
-                    make_legible(plot.figure.axes)
+                    plain_log_ticks(plot.figure.axes)
                     yield Plot(_claim(f"{analysis.name}-{plot.name}", taken), whose + plot.caption, plot.figure)
 
 

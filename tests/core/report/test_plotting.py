@@ -45,6 +45,14 @@ def test_long_labels_do_not_touch(half, inches):
     assert all(left.x1 + 2 < right.x0 for left, right in itertools.pairwise(boxes))
 
 
+def test_an_authors_tick_settings_hold():
+    figure, (axes,) = plotting.subplots(panel=(6, 2))
+    axes.set_xlim(0, 2)
+    axes.locator_params("x", integer=True)
+    figure.draw_without_rendering()
+    assert list(axes.get_xticks()) == [0, 1, 2]
+
+
 def test_negative_powers_keep_their_sign():
     assert any(label.startswith("−10") and len(label) == 4 for label in tick_labels("symlog", -1e7, 1e7))
 
