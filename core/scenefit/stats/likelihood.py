@@ -67,8 +67,8 @@ def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Arr
     """
     size = model.free.shape[1]
     steps = np.where(_locations(model.distribution), location_step, SMALL_STEP)
-    stencil, (first, second) = _stencil(size)
-    terms = pointwise(model.distribution, sample, model.moved((stencil * steps)[:, None]))
+    distinct, each, (first, second) = _stencil(tuple(model.free.any(axis=0).tolist()))
+    terms = pointwise(model.distribution, sample, model.moved((distinct * steps)[:, None]))[each]
     ahead, behind = np.split(terms[1:], 2)
     scores = (ahead[:size] - behind[:size]) / (2 * steps[:, None, None])
     bends = np.vecdot(2 * terms[0] - ahead - behind, sample.weights) / sample.n
@@ -148,8 +148,12 @@ def _locations(distribution: "Distribution") -> Array:
 
 
 @functools.cache
-def _stencil(size: int) -> tuple[Array, tuple[Array, ...]]:
-    """No step; a step ahead in each parameter and each pair of them; the same steps back. Also the pairs."""
-    pairs, eye = np.triu_indices(size, 1), np.eye(size)
+def _stencil(free: tuple[bool, ...]) -> tuple[Array, Array, tuple[Array, ...]]:
+    """No step; a step ahead in each parameter and each pair of them; the same steps back.
+
+    Returns the distinct steps, which of those each one is, and the pairs.
+    """
+    pairs, eye = np.triu_indices(len(free), 1), np.diag(free).astype(int)
     ahead = np.concatenate([eye, eye[pairs[0]] + eye[pairs[1]]])
-    return np.concatenate([np.zeros((1, size)), ahead, -ahead]), pairs
+    distinct, each = np.unique(np.concatenate([0 * ahead[:1], ahead, -ahead]), axis=0, return_inverse=True)
+    return distinct, each.ravel(), pairs

@@ -40,6 +40,11 @@ class WeibullMixture(Distribution):
     def maximum_likelihood(self, sample: Sample) -> Params:
         mu, beta, gamma = fit_powers(sample, sample.symmetric)
         cells = sample.merged(sample.cuts(CELLS if sample.coarse else 4 * CELLS))
+        if sample.symmetric is not None and sample.symmetric.all() and not sample.rounded:
+            half = np.count_nonzero(cells.values < 0, axis=1).min()  # The other half says the same.
+            cells = Sample(
+                cells.values[:, half:], (cells.weights * (cells.values > 0))[:, half:], None, cells.symmetric
+            )
         each, weight = np.repeat(np.arange(len(sample)), SPLITS.size), np.tile(SPLITS, len(sample))
         shape = np.clip(1.5 * gamma, 0.5, 2)[each]
         narrow = beta[each] * weight**0.75 * 0.8
@@ -52,7 +57,7 @@ class WeibullMixture(Distribution):
             "gamma2": shape,
         }
         cells = replace(cells.rows(each), rounded=sample.rounded)
-        found = maximise(self, cells, start, tolerance=1e-8)
+        found = maximise(self, cells, start, tolerance=1e-7)
         with np.errstate(all="ignore"):
             height = cells.mean(self.logpdf(cells.values, {name: value[:, None] for name, value in found.items()}))
         inside = np.all(
@@ -73,7 +78,9 @@ class WeibullMixture(Distribution):
 
 
 def _mixed(p: Params, first: Array, second: Array) -> Array:
-    return np.logaddexp(np.log(p["weight"]) + first, np.log1p(-p["weight"]) + second)
+    first, second = np.log(p["weight"]) + first, np.log1p(-p["weight"]) + second
+    # Several times quicker than logaddexp.
+    return np.maximum(first, second) + np.log1p(np.exp(np.fmax(-np.abs(first - second), -700)))
 
 
 def _narrow_first(p: Params) -> Params:

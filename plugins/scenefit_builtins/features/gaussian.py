@@ -39,7 +39,13 @@ class GaussianFeature(Feature):
         return np.isfinite(self.derivatives(scene)[0])
 
     def flat(self, scene: Scene) -> Array | None:
-        return flat_areas(*self.derivatives(scene), self.sigma)
+        fx, fy = self.derivatives(scene)
+        if self.channel is None or round(sum(self.channel), 12):
+            return flat_areas(fx, fy, self.sigma)
+        # Under changing light, float pixels keep a colour difference constant only to within their rounding.
+        noise = scene.cached("colour noise", lambda: np.abs(3e-8 * scene.mix(), dtype=np.float32))
+        changes = ~(np.maximum(np.abs(fx), np.abs(fy)) * np.float32(self.sigma) <= noise)
+        return flat_areas(changes, changes, self.sigma)
 
     @property
     def source_methods(self) -> str:

@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from scenefit import Fit, Labels, Results, Shape
+from scenefit import Distribution, Fit, Labels, Results, Shape
 from scenefit_builtins.analyses.fit.headlines import described
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 
 GREEK = {"beta": "β", "gamma": "γ", "delta": "δ", "theta": "θ", "mu": "μ", "nu": "ν", "sigma": "σ"}
+MOST_SENTENCES = 6
 DISAGREEMENT = 1.25
 """The ratio between two estimators' shapes that is worth a remark."""
 CAUSES = {
@@ -39,8 +41,10 @@ def findings(analysis: "FitAnalysis", results: Results) -> Iterator[str]:
             if fits := fits_at(analysis, results, scene, labels):
                 about = ", ".join(filter(None, [subject, described(labels)]))
                 yield " ".join([f"{about}:", *(_sentence(fit, fits, analysis) for fit in fits), *_disagreements(fits)])
-    elif rows := results.table("summary", analysis, None).to_dict("records")[:12]:
-        yield f"{subject}, over {len(measured):,} scenes: {'; '.join(map(_figure, rows))}."
+    elif rows := {row["statistic"]: row for row in results.table("summary", analysis, None).to_dict("records")}:
+        yield " ".join(
+            [f"{subject}, over {len(measured):,} scenes:", *islice(_typical(analysis, rows), MOST_SENTENCES)]
+        )
     elif len(measured) and analysis.wide:
         yield f"{subject}: no scene gave a fit. The fits table has the causes."
 
@@ -69,9 +73,9 @@ def _worded(name: str) -> str:
     return words.replace("weibull", "Weibull").replace("one sided ggd", "one-sided GGD")
 
 
-def shapes(fit: Fit) -> list[str]:
+def shapes(distribution: Distribution) -> list[str]:
     """The parameters worth quoting: the shapes or, without any, all."""
-    domains = fit.distribution.parameters
+    domains = distribution.parameters
     return [name for name, domain in domains.items() if isinstance(domain, Shape)] or list(domains)
 
 
@@ -80,7 +84,8 @@ def _sentence(fit: Fit, beside: list[Fit], analysis: "FitAnalysis") -> str:
     if fit.status != "ok":
         return f"{subject} has no fit: {CAUSES[fit.status]}."
     estimates = ", ".join(
-        f"{_worded(name)} = {fit.params[name]:#.3g}{interval_text(fit.interval(name))}" for name in shapes(fit)
+        f"{_worded(name)} = {fit.params[name]:#.3g}{interval_text(fit.interval(name))}"
+        for name in shapes(fit.distribution)
     )
     undecided = "fits badly, on evidence too weak to reject it" if analysis.reference_n else "could not be tested"
     verdict = {True: "is accepted", False: "fits badly and is rejected", None: undecided}[fit.accepted]
@@ -92,15 +97,29 @@ def _disagreements(fits: list[Fit]) -> Iterator[str]:
     best = {fit.distribution.type: fit for fit in fits if fit.params and fit.distribution.estimator == "ml"}
     for fit in fits:
         if fit.params and (other := best.get(fit.distribution.type)):
-            for name in shapes(fit):
+            for name in shapes(fit.distribution):
                 low, high = sorted([abs(fit.params[name]), abs(other.params[name])])
                 if high > DISAGREEMENT * low > 0:
                     yield f"The estimators disagree on {_worded(name)} by a factor of {high / low:.1f}."
 
 
-def _figure(row: Mapping[Any, Any]) -> str:
-    name, style = _worded(row["statistic"].replace(" ", "_")), ".0%" if row["statistic"].startswith("share") else "#.3g"
-    return f"{name} {row['estimate']:{style}}{interval_text((row['low'], row['high']), style)}"
+def _typical(analysis: "FitAnalysis", rows: Mapping[str, Mapping[Any, Any]]) -> Iterator[str]:
+    """A sentence for each model and set of labels in a summary of scenes."""
+    names = dict.fromkeys(name for each in analysis.distributions for name in shapes(each))
+    for statistic, accepted in rows.items():
+        if statistic.startswith("share "):
+            prefix = statistic.removeprefix("share ").removesuffix("accepted")
+            medians = ", ".join(
+                f"{_worded(name)} = {_figure(rows[key], '#.3g')}"
+                for name in names
+                if (key := f"median {prefix}{name}") in rows
+            )
+            model = _worded(prefix).strip() or f"the {_worded(analysis.distributions[0].type)}"
+            yield f"For {model}, the median scene has {medians}; it is accepted in {_figure(accepted, '.0%')} of the scenes."
+
+
+def _figure(row: Mapping[Any, Any], style: str) -> str:
+    return f"{row['estimate']:{style}}{interval_text((row['low'], row['high']), style)}"
 
 
 def interval_text(bounds: tuple[float, float] | None, style: str = "#.3g") -> str:
