@@ -50,7 +50,7 @@ def match(
     if not 0 < tolerance < math.inf:
         raise SpecError(f"the tolerance must be a positive number of standard deviations, not {tolerance}")
     if not (isinstance(seed, Integral) and seed >= 0):
-        raise SpecError(f"the seed must be a whole number, not negative, not {seed!r}")
+        raise SpecError(f"the seed must be a whole number from 0 up, not {seed!r}")
     sets = Sets.of(a, b, groups, statistics)
     matching = Matching(_eligible(sets if statistics is not None else _in_both(sets), n), int(n), tolerance, int(seed))
     if not matching.balanced:
@@ -156,8 +156,8 @@ def _eligible(sets: Sets, n: int) -> Sets:
         sides.append(complete := side.rows(np.flatnonzero(known.all(axis=1))))
         lacking = listed(np.array(sets.statistics)[~known.all(axis=0)].tolist())
         if len(complete) < n:
-            cause = f" with every statistic (others lack {lacking}); name fewer statistics, or" if lacking else ";"
-            raise SpecError(f"{side.name} has only {len(complete)} scenes{cause} ask for fewer than {n}")
+            cause = f" with every statistic (the others lack {lacking})" if lacking else ""
+            raise SpecError(f"{side.name} has only {len(complete)} scenes{cause}, so {n} cannot be chosen")
         if lacking:
             remarks.append(f"Left out, since they lack {lacking}: {len(side) - len(complete)} scenes of {side.name}.")
     return replace(sets, a=sides[0], b=sides[1], remarks=remarks)

@@ -1,5 +1,6 @@
 """The two sets of scenes that a question is about, and their statistics."""
 
+import contextlib
 import fnmatch
 import os
 import posixpath
@@ -174,39 +175,37 @@ def _defaults(runs: list[Results], sides: list[Side]) -> list[str]:
     for analysis in runs[0].experiment.analyses:
         columns = runs[0].scene_columns(analysis) | runs[1].scene_columns(analysis)
         names += [columns[name] for name in analysis.statistics(list(columns)) if name in columns]
-    names = [name for name in names if _is_numeric(name, sides)]
-    present = np.isfinite(np.concatenate([side.values(names) for side in sides])).any(axis=0)
-    if not present.any():
+    if not (names := _with_numbers(names, sides)):
         raise SpecError(
             "these analyses give no number for each scene; run one that does, or name columns of scenes.csv with "
             "--statistic"
         )
-    return [name for name, has_values in zip(names, present, strict=True) if has_values]
+    return names
 
 
 def _named(patterns: Sequence[str] | str, sides: list[Side]) -> list[str]:
     columns = list(dict.fromkeys(name for side in sides for name in side.scenes))
-    numeric = [name for name in columns if _is_numeric(name, sides)]
     names = []
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
-        if pattern in columns and pattern not in numeric:
-            raise SpecError(f"the column {pattern!r} holds text, and only numbers can be compared")
-        found = [pattern] if pattern in numeric else [name for name in numeric if fnmatch.fnmatchcase(name, pattern)]
-        if not found:
-            raise SpecError(f"there is no statistic {pattern!r}; {suggestion(pattern, numeric)}")
+        matches = [pattern] if pattern in columns else [name for name in columns if fnmatch.fnmatchcase(name, pattern)]
+        if not matches:
+            raise SpecError(f"there is no statistic {pattern!r}; {suggestion(pattern, _with_numbers(columns, sides))}")
+        if not (found := _with_numbers(matches, sides)):
+            raise SpecError(f"{pattern!r} holds text or is empty in both sets, and only numbers can be compared")
         names += found
     if not names:
         raise SpecError("name at least one statistic")
     return list(dict.fromkeys(names))
 
 
-def _is_numeric(name: str, sides: list[Side]) -> bool:
-    try:
-        for side in sides:
-            side.values([name])
-    except ValueError:
-        return False
-    return True
+def _with_numbers(columns: list[str], sides: list[Side]) -> list[str]:
+    """The columns that hold no text, and a number for some scene."""
+    found = []
+    for name in columns:
+        with contextlib.suppress(ValueError):
+            if np.isfinite(np.concatenate([side.values([name]) for side in sides])).any():
+                found.append(name)
+    return found
 
 
 def _positions(side: Side, column: str | None) -> dict[Any, int]:

@@ -144,6 +144,11 @@ def test_wrong_calls_name_the_cure(measured, options, message):
         scenefit.compare(measured(groups=["cats", "dogs"] * 3, gamma=range(6)), **options)
 
 
+def test_a_pattern_passes_over_empty_columns(measured):
+    grey = measured(gamma_grey=range(3), gamma_red=[np.nan] * 3)
+    assert scenefit.compare(grey, grey, statistics="gamma*").table.statistic.tolist() == ["gamma_grey"]
+
+
 def test_unlike_specs_are_refused_with_what_differs(measured):
     with pytest.raises(scenefit.SpecError, match=r"analyses\.stated\.factor: 1(\.0)? against 2\.0"):
         scenefit.compare(measured(x=range(3)), measured(x=range(3), factor=2))

@@ -136,7 +136,7 @@ class LocalMaps(Analysis):
             for ax in axes:
                 ax.imshow(preview["picture"], "gray", extent=(-0.5, width - 0.5, height - 0.5, -0.5), vmin=0, vmax=255)
                 ax.set_axis_off()
-                ax.set_autoscale_on(False)
+                ax.set(autoscale_on=False, anchor="S")
             for ax, name in zip(axes[1:], names, strict=True):
                 label = plotting.axis_label(
                     SYMBOLS.get(name, name), "" if isinstance(domains[name], Shape) else self.feature.unit
