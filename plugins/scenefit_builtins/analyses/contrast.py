@@ -31,7 +31,7 @@ from scenefit_builtins.analyses.fit.summary import scenes_summary
 from scenefit_builtins.analyses.fit.words import CAUSES, interval_text
 from scenefit_builtins.detectors.regions import Window
 from scenefit_builtins.distributions.weibull import Weibull
-from scenefit_builtins.features.gaussian import Sigma, flat_areas
+from scenefit_builtins.features.gaussian import Sigma
 from scenefit_builtins.features.magnitude import Magnitude
 from scenefit_builtins.phrases import listed
 
@@ -50,8 +50,6 @@ CUT_DISC = "cut_disc"
 EMPTY: Labels = {"status": None, "n": None, **dict.fromkeys(("coverage", "flat_fraction", *STATISTICS), math.nan)}
 MOST_POINTS = 3000
 BAND = 2**19
-ROUNDING = 3e-8
-"""Of a float32, relative."""
 
 
 class Region(NamedTuple):
@@ -109,7 +107,7 @@ class Contrast(Analysis):
         regions = self._regions(scene)
         rows: list[Labels] = []
         for channel, weights in self.channels.items():
-            absent = _is_difference(weights) and _is_grey(scene.image)
+            absent = not round(sum(weights), 12) and _is_grey(scene.image)
             for sigma in self.sigmas:
                 feature = Magnitude(sigma=sigma, channel=weights)
                 found = [{"status": NO_COLOUR}] * len(regions) if absent else _measure(scene, feature, regions)
@@ -221,10 +219,6 @@ def column(statistic: str, channel: Cell, sigma: Cell, radius: Cell = None) -> s
     return f"{statistic}_{channel}_s{_plain(sigma)}" + (f"_r{_plain(radius)}deg" if radius else "")
 
 
-def _is_difference(weights: Weights | None) -> bool:
-    return weights is not None and not round(sum(weights), 12)
-
-
 def _is_grey(image: Array) -> bool:
     """Whether there is no colour, even if the picture is stored as RGB."""
     return image.ndim == 2 or not any(
@@ -236,19 +230,10 @@ def _is_grey(image: Array) -> bool:
 
 def _measure(scene: Scene, feature: Magnitude, regions: list[Region]) -> Iterator[Labels]:
     magnitude = next(feature.maps(scene)).values
-    whole, flat = next(select(None, scene, np.isfinite(magnitude))), _flat(scene, feature, magnitude)
+    whole, flat = next(select(None, scene, np.isfinite(magnitude))), feature.flat(scene)
     for region in regions:
         pixels = whole.pixels if region.pixels is None else whole.pixels & region.pixels
         yield {"status": "too_sparse"} if whole.too_sparse else _statistics(magnitude, pixels, flat, region.area)
-
-
-def _flat(scene: Scene, feature: Magnitude, magnitude: Array) -> Array | None:
-    """Under changing light, float pixels keep a colour difference constant only to within their rounding."""
-    if not _is_difference(feature.channel):
-        return feature.flat(scene)
-    noise = scene.cached("colour noise", lambda: np.abs(ROUNDING * scene.mix(), dtype=np.float32))
-    changes = ~(magnitude * np.float32(feature.sigma) <= noise)
-    return flat_areas(changes, changes, feature.sigma)
 
 
 def _statistics(magnitude: Array, pixels: Array, flat: Array | None, area: float) -> Labels:
