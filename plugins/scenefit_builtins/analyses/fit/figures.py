@@ -51,7 +51,7 @@ def plot(shown: list[Panel], feature: Feature, where: Detector | None = None) ->
         histogram.set(xlabel=label, ylabel=axis_label("density", feature.unit and f"per {feature.unit}"))
         qq.set(xlabel=axis_label("fitted quantile", feature.unit), ylabel=axis_label("observed quantile", feature.unit))
     keys = {line.get_label(): line for each in axes[: len(shown)] for line in (*each.patches, *each.lines)}
-    figure.legend(keys.values(), keys, loc="outside lower center", ncols=4)
+    figure.legend(keys.values(), keys, loc="outside lower center", ncols=5)
     values = feature.quantity + (f" at {where.methods()}" if where else "")
     caption = f"Histogram of the {values}, with the fitted densities; and observed against fitted quantiles."
     return Plot("histograms", f"{caption} Exact zeros and flat areas are left out.", figure)

@@ -87,7 +87,9 @@ def _sentence(fit: Fit, beside: list[Fit], analysis: "FitAnalysis") -> str:
         f"{_worded(name)} = {fit.params[name]:#.3g}{interval_text(fit.interval(name))}"
         for name in shapes(fit.distribution)
     )
-    undecided = "fits badly, on evidence too weak to reject it" if analysis.reference_n else "could not be tested"
+    undecided = "could not be tested" if fit.p_value is None else "the evidence is too weak to reject it"
+    if analysis.reference_n:
+        undecided = f"fits badly, but {undecided}"
     verdict = {True: "is accepted", False: "fits badly and is rejected", None: undecided}[fit.accepted]
     test = "no p-value" if fit.p_value is None else "p < 0.001" if fit.p_value < 0.001 else f"p = {fit.p_value:.2g}"
     return f"{subject} has {estimates}; it {verdict} (misfit {fit.misfit:.2g}, {test})."
@@ -115,7 +117,8 @@ def _typical(analysis: "FitAnalysis", rows: Mapping[str, Mapping[Any, Any]]) -> 
                 if (key := f"median {prefix}{name}") in rows
             )
             model = _worded(prefix).strip() or f"the {_worded(analysis.distributions[0].type)}"
-            yield f"For {model}, the median scene has {medians}; it is accepted in {_figure(accepted, '.0%')} of the scenes."
+            share = _figure(accepted, ".0%")
+            yield f"For {model}, the median scene has {medians}; it is accepted in {share} of the scenes."
 
 
 def _figure(row: Mapping[Any, Any], style: str) -> str:
