@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from scenefit.errors import SceneError
-from scenefit.jit import kernel
+from scenefit.jit import kernel, plain
 from scenefit.tables import Array, Labels
 
 T = TypeVar("T")
@@ -139,10 +139,13 @@ class Scene:
         """The share of valid pixels with a channel at full scale. NaN for floats, which have no ceiling."""
         if self.image.dtype.kind == "f" or not self.area:
             return math.nan
-        full = self.image == int(self.full_scale)
-        if full.ndim == 3:
-            full = full[..., 0] | full[..., 1] | full[..., 2]
-        return int(np.count_nonzero(full if self.mask is None else full & self.mask)) / self.area
+        count = 0
+        for strip in strips(self.shape):
+            full = plain(self.image[strip] == int(self.full_scale))
+            if full.any():
+                full = _any_channel(full.ravel()).reshape(full.shape[:2]) if full.ndim == 3 else full
+                count += int(np.count_nonzero(full if self.mask is None else full & self.mask[strip]))
+        return count / self.area
 
     def require_range(self) -> Array:
         if self.range is None:
@@ -203,3 +206,11 @@ def _mix(stored: Array, red: float, blue: float, total: float, full_scale: float
             green = np.float64(stored[3 * i + 1])
             value = (total * green + red * (stored[3 * i] - green) + blue * (stored[3 * i + 2] - green)) / full_scale
             out[i] = value if abs(value) < np.inf else np.nan
+
+
+@kernel
+def _any_channel(flags: Array) -> Array:
+    pixels = np.empty(flags.size // 3, np.bool_)
+    for i in range(pixels.size):
+        pixels[i] = flags[3 * i] | flags[3 * i + 1] | flags[3 * i + 2]
+    return pixels

@@ -16,6 +16,7 @@ from scenefit.stats.sample import Sample
 from scenefit.tables import Array, Table
 
 DEFAULT_CRITICAL_VALUE = 0.757
+OUTCOMES = np.array(["ok", "no_solution", "at_bound", "at_bound"], object)
 
 
 @dataclass(frozen=True)
@@ -173,10 +174,11 @@ def _estimate(distribution: Distribution, sample: Sample, rows: Array, estimator
 
 
 def _outcome(distribution: Distribution, params: Params) -> Array:
-    values = np.array([params[name] for name in distribution.parameters]).T
-    low, high = np.array([(domain.low, domain.high) for domain in distribution.parameters.values()]).T
-    bound = ((values <= low) | (values >= high)).any(axis=1)
-    return np.where(bound, "at_bound", np.where(np.isnan(values).any(axis=1), "no_solution", "ok"))
+    bound = missing = np.False_
+    for name, domain in distribution.parameters.items():
+        bound = bound | (params[name] <= domain.low) | (params[name] >= domain.high)
+        missing = missing | np.isnan(params[name])
+    return OUTCOMES[2 * bound + missing]
 
 
 def _note(untested: bool, incomplete: bool, names: list[str]) -> str:

@@ -29,8 +29,8 @@ class Grid:
 
     @classmethod
     def covering(cls, nearest: float, farthest: float, origin: float = 0.0, bits: int = BITS) -> "Grid":
-        high = math.frexp(farthest)[1]
-        return cls(min(max(math.frexp(nearest)[1] - 2, high - 80), high - 1), high, origin, bits)
+        high = max(math.frexp(farthest)[1], -900)
+        return cls(max(min(math.frexp(nearest)[1] - 2, high - 1), high - 80), high, origin, bits)
 
     @staticmethod
     def needs_origin(quartiles: Array) -> Array:
@@ -43,6 +43,6 @@ class Grid:
 
     @property
     def edges(self) -> Array:
-        octave, part = np.divmod(np.arange(1, self.side() + 1), 2**self.bits)
-        distances = np.ldexp(1 + part / 2**self.bits, self.low + octave)
+        first = ((self.low + 1023) << self.bits) + 1
+        distances = (np.arange(first, first + self.side()) << (52 - self.bits)).view(float)
         return self.origin + np.concatenate([-distances[::-1], [0], distances])

@@ -67,7 +67,7 @@ def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Arr
     """
     size = model.free.shape[1]
     steps = np.where(_locations(model.distribution), location_step, SMALL_STEP)
-    distinct, each, (first, second) = _stencil(tuple(model.free.any(axis=0).tolist()))
+    distinct, each, (first, second) = _stencil(tuple(np.ravel(model.free.any(axis=0)).tolist()))
     terms = pointwise(model.distribution, sample, model.moved((distinct * steps)[:, None]))[each]
     ahead, behind = np.split(terms[1:], 2)
     scores = (ahead[:size] - behind[:size]) / (2 * steps[:, None, None])

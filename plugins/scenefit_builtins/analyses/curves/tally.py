@@ -82,13 +82,13 @@ def _products(sums: Array, curve: Array) -> Array:
 
 def _slope(xx: Array, xy: Array) -> dict[str, Any]:
     """A slope is the weighted mean of each unit's own. Its HC3 error is then that of leaving out one unit at a time."""
-    xx, xy = xx[xx > 0], xy[xx > 0]
-    if not xx.size:
+    if not (units := np.count_nonzero(xx)):
         return {"estimate": math.nan, "note": "no line: the values fill a single bin"}
-    if xx.size < MIN_UNITS:
-        return {"estimate": float(xy.sum() / xx.sum()), "note": TOO_FEW}
+    if units < MIN_UNITS:
+        return {"estimate": sum(xy.tolist()) / sum(xx.tolist()), "note": TOO_FEW}
     from statsmodels.regression.linear_model import WLS
 
+    xx, xy = xx[xx > 0], xy[xx > 0]
     fit = WLS(xy / xx, np.ones(xx.size), weights=xx / xx.sum()).fit(cov_type="HC3", use_t=True)
     low, high = fit.conf_int()[0].tolist()
     return {"estimate": float(fit.params[0]), "low": low, "high": high}
