@@ -18,6 +18,10 @@ from .feature import Feature as Feature
 from .feature import Map as Map
 from .jit import kernel as kernel
 from .jit import plain as plain
+from .questions.comparing import Comparison as Comparison
+from .questions.comparing import compare as compare
+from .questions.matching import Matching as Matching
+from .questions.matching import match as match
 from .registry import hookimpl as hookimpl
 from .registry import register as register
 from .results import Results as Results
@@ -57,7 +61,3 @@ from .tables import Labels as Labels
 from .tables import Table as Table
 from .tables import concatenate as concatenate
 from .tables import from_rows as from_rows
-from .questions.comparing import Comparison as Comparison
-from .questions.comparing import compare as compare
-from .questions.matching import Matching as Matching
-from .questions.matching import match as match
