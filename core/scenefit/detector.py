@@ -73,4 +73,9 @@ def select(detector: Detector | None, scene: Scene, valid: Array) -> Iterator[Se
             if each is not None and (each.shape != scene.shape or each.dtype != bool):
                 raise scene.error(f"a mask must be boolean with shape {scene.shape}, not {each.dtype} {each.shape}")
         defined = has_values if mask.defined is None else Bits.of(mask.defined) & has_values
-        yield Selection(Bits.of(mask.pixels) & defined, defined, mask.labels, defined.total() / max(scene.area, 1))
+        yield Selection(
+            Bits.of(mask.pixels) & defined,
+            defined,
+            {**scene.labels, **mask.labels},
+            defined.total() / max(scene.area, 1),
+        )

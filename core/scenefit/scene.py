@@ -61,6 +61,8 @@ class Scene:
     name: str = ""
     seed_name: str = ""
     """Stands for the name in random draws, so that two versions of a scene can draw the same pixels."""
+    labels: Labels = field(default_factory=dict)
+    """Tell such versions apart. They label every selection, so that no collection pools the versions."""
     group: str = ""
     columns: Labels = field(default_factory=dict)
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False)

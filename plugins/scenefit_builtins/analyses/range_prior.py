@@ -63,6 +63,8 @@ class RangePriorAnalysis(base.Clustered):
 
     def measure(self, scene: Scene) -> Measurement:
         self.check_cluster(scene)
+        if scene.labels:
+            raise scene.error("one prior cannot describe two versions of a scene; list only one kind of depth")
         [(row, selection)] = base.selections(None, scene, self.feature.valid(scene) & self.given.valid(scene))
         values, given = base.single_map(self.feature, scene), base.single_map(self.given, scene)
         found = _joint_cells(values, given, selection.pixels if selection else np.zeros(scene.shape, bool))

@@ -78,6 +78,7 @@ class Manifest(Scans, ViewedPictures):
             "image": image,
             "mask": mask,
             "seed_name": entry.columns["pair"] if "reference" in paths else "",
+            "labels": {"side": entry.detail["side"]} if "reference" in paths else {},
             "camera": calibration.camera(image.shape),
             "degrees_per_pixel": viewed.pixel_angle(image.shape[1]),
             "range": self._range(entry.detail, paths, calibration, image.shape, mask) if "depth" in paths else None,

@@ -56,3 +56,17 @@ def test_the_truth_filled_and_rescaled_has_the_truths_statistics(tmp_path, read,
     table = fits({"type": "manifest", "depth": {"holds": "range", "unit": "m"}, "align": align}, tmp_path / "list.csv")
     predicted, reference = (rows[["n", "sigma", "theta"]].to_numpy(float) for _, rows in table.groupby("scene"))
     assert np.array_equal(predicted, reference)
+
+
+def test_a_collection_never_pools_predictions_with_their_references(tmp_path):
+    scene = next(iter(scenefit.read({"type": "samples", "set": "motorcycle"})))
+    for name, values in {"image": scene.image, "truth": scene.range, "guess": 3 * scene.range}.items():
+        np.save(tmp_path / f"{name}.npy", values[:160, :200])
+    (tmp_path / "list.csv").write_text("image,depth,reference\nimage.npy,guess.npy,truth.npy\n")
+    source = {"type": "manifest", "depth": {"holds": "range", "unit": "m"}, "degrees_per_pixel": 0.06}
+    results = scenefit.run("range-edges", [tmp_path / "list.csv"], source=source, jobs=1)
+    sigma = results.table("fits", "strong").query("estimator == 'ml'").set_index("side").sigma
+    assert sigma["predicted"] == pytest.approx(3 * sigma["reference"], 0.02)
+    y = results.table("curves", "range-by-luminance").groupby("side").y.mean()
+    assert y["predicted"] == pytest.approx(3 * y["reference"], 1e-4)
+    assert results.scenes.strong_ml_theta.notna().all()

@@ -80,7 +80,7 @@ def selections(detector: Detector | None, scene: Scene, valid: Array) -> Iterato
         row = {**selection.labels, "status": status, "n": selection.n, "valid_fraction": selection.valid_fraction}
         yield row, None if selection.too_sparse else selection
     for band in detector.skipped(scene) if isinstance(detector, LoG) else ():
-        yield {"band": band, "status": "skipped", "n": 0, "valid_fraction": None}, None
+        yield {**scene.labels, "band": band, "status": "skipped", "n": 0, "valid_fraction": None}, None
 
 
 def stored_selections(scene: Measured) -> Iterator[tuple[Key, str, float]]:

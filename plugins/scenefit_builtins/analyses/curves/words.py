@@ -35,7 +35,7 @@ def labels_of(row: Row) -> Row:
 
 def named(labels: Row) -> str:
     """Labels as they stand in a legend."""
-    forms = {"band": "{1:g} cycles/deg", "edges": "{1}"}
+    forms = {"band": "{1:g} cycles/deg", "edges": "{1}", "side": "{1}"}
     return ", ".join(
         forms.get(name, "{0} {1:g}" if isinstance(labels[name], float) else "{0} {1}").format(name, labels[name])
         for name in sorted(labels, key=lambda name: name != "edges")

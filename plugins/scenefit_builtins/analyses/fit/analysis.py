@@ -87,7 +87,7 @@ class FitAnalysis(Analysis):
 
     def measure(self, scene: Scene) -> Measurement:
         if self.per == "scene":
-            return self.measurement(self.fit_scene(scene))
+            return self.measurement(scene, self.fit_scene(scene))
         stacks = self._stacks(scene)
         measurement = Measurement()
         for keep_flat, binned in stacks.items():
@@ -95,15 +95,15 @@ class FitAnalysis(Analysis):
                 f"{keep_flat:d}{key}": part for each in binned for key, part in mergeable(each).items()
             }
         if self.wide:
-            measurement.columns = headlines.wide(self._fitted(stacks, tested=False))
+            measurement.columns = headlines.wide(self._fitted(stacks, tested=False), scene)
         return measurement
 
     def fit_scene(self, scene: Scene) -> Fitted:
         """Each stack of histograms with each distribution, and the rows of `fits` that they give."""
         return self._fitted(self._stacks(scene))
 
-    def measurement(self, fitted: Fitted) -> Measurement:
-        columns = headlines.wide(fitted) if self.wide else {}
+    def measurement(self, scene: Scene, fitted: Fitted) -> Measurement:
+        columns = headlines.wide(fitted, scene) if self.wide else {}
         return Measurement({"fits": self._table(fitted)}, columns, headlines.outlines(fitted))
 
     def combine(self, measured: Iterable[Measured]) -> Combined:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scenefit import Array, Cell, Labels, Location, Table, concatenate
+from scenefit import Array, Cell, Labels, Location, Scene, Table, concatenate
 from scenefit_builtins.analyses.fit.binned import Binned
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ MOST_OUTLINES = 6
 OUTLINE_CELLS = 96
 
 
-def wide(fitted: "Fitted") -> dict[str, Cell]:
+def wide(fitted: "Fitted", scene: Scene) -> dict[str, Cell]:
     """Columns for `scenes`. A name has only the parts that it needs to differ from the others."""
     kinds = {(distribution.type, distribution.estimator) for _, distribution, _ in fitted}
     types = [kind for kind, _ in kinds]
@@ -31,7 +31,9 @@ def wide(fitted: "Fitted") -> dict[str, Cell]:
         ]
         for row in rows:
             labels = [
-                f"{name}_{text(value)}" for name, value in binned.histogram.labels[row].items() if value is not None
+                f"{name}_{text(value)}"
+                for name, value in binned.histogram.labels[row].items()
+                if value is not None and name not in scene.labels
             ]
             columns |= {"_".join([*labels, *model, name]): float(table[name][row]) for name in names}
             if np.isfinite(table["misfit"][row]):

@@ -78,7 +78,7 @@ class Fragmentation(FitAnalysis):
             found |= evidence.of_pool(fitted)
         label, reason = classify(found)
         directions = evidence.by_direction(fitted)
-        measurement = self.measurement(fitted)
+        measurement = self.measurement(scene, fitted)
         measurement.columns = {"class": label, "reason": reason, **found}
         measurement.columns |= evidence.of_directions(self.steered.angles, *directions)
         measurement.arrays["directions"] = directions[:2]
