@@ -56,6 +56,14 @@ def fields(truth, side, sigma, runs, seed=0):
         yield quantiles[at] + (place - at) * (quantiles[at + 1] - quantiles[at])
 
 
+def patchy_laplace(side, sigma, runs, seed=0):
+    """Laplace values whose signs are independent, but whose size varies as slowly as contrast in a photograph."""
+    return (
+        each * np.random.default_rng([seed, i]).choice([-1, 1], each.shape)
+        for i, each in enumerate(fields(stats.expon(), side, sigma, runs, seed))
+    )
+
+
 def steered_noise(side, sigma, runs, seed=0):
     """The fits to the derivatives of white noise, which are exactly normal, through the fast path."""
     rng = np.random.default_rng(seed)
@@ -114,6 +122,9 @@ def correlated_fields(runs=300):
                 fits = [scenefit.fit(each, "symmetric_weibull") for each in maps]
                 show(f"{side}×{side}, σ={sigma}, γ={gamma}", rejected(fits), covered(fits, "gamma", gamma))
     show("t(5), σ=3", rejected([scenefit.fit(each, "symmetric_weibull") for each in fields(stats.t(5), 512, 3, 100)]))
+    for sigma in (15, 30):
+        fits = [scenefit.fit(each, "symmetric_weibull") for each in patchy_laplace(256, sigma, runs)]
+        show(f"256×256, sizes alone correlated at σ={sigma}", rejected(fits), covered(fits, "gamma", 1))
     flattened = (each.ravel() for each in fields(stats.gennorm(1.2), 512, 1.5, 20))
     show("flattened maps", rejected([scenefit.fit(each, "symmetric_weibull") for each in flattened]))
     moments = {"type": "one_sided_ggd", "estimator": "moments"}

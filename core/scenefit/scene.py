@@ -91,6 +91,8 @@ class Scene:
             usable = (metres > 0) & (metres < np.inf)
             self.range = np.array(metres, float, order="C")
             np.copyto(self.range, np.nan, where=~(usable if self.mask is None else usable & self.mask))
+        if self.linearize and self.image.dtype.kind == "f" and np.any((self.image > 2) & (self.image < np.inf)):
+            raise self.error("linearize decodes sRGB values from 0 to 1; divide these by their full scale first")
         if self.degrees_per_pixel is None and self.camera is not None:
             self.degrees_per_pixel = self.camera.degrees_per_pixel
         if self.degrees_per_pixel is not None and not 0 < self.degrees_per_pixel < math.inf:
@@ -111,7 +113,9 @@ class Scene:
     @cached_property
     def luminance(self) -> Array:
         """Rec. 601 luma of the stored values, or sRGB luminance if linearized. Float64, NaN where invalid."""
-        return self.mix()
+        luminance = self.mix()
+        luminance.flags.writeable = False  # Every component shares it.
+        return luminance
 
     def mix(self, weights: tuple[float, float, float] | None = None, rows: slice = slice(None)) -> Array:
         """A weighted sum of red, green and blue; by default, luminance. Float64, NaN where invalid."""
@@ -148,6 +152,14 @@ class Scene:
                 full = _any_channel(full.ravel()).reshape(full.shape[:2]) if full.ndim == 3 else full
                 count += int(np.count_nonzero(full if self.mask is None else full & self.mask[strip]))
         return count / self.area
+
+    def freeze(self) -> "Scene":
+        """Make the pixels read-only here, though not for whoever handed them in. Components share them."""
+        for name in ("image", "range", "mask"):
+            if (pixels := getattr(self, name)) is not None:
+                setattr(self, name, pixels := pixels.view())
+                pixels.flags.writeable = False
+        return self
 
     def require_range(self) -> Array:
         if self.range is None:

@@ -1,5 +1,6 @@
 """`scenefit.fit`: one distribution, fitted to one array."""
 
+import contextlib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -79,6 +80,10 @@ class Fit:
         lines = [f"{self.distribution.type} by {self.distribution.estimator}, n = {self.n:,}: {self.status}"]
         for name, value in self.params.items():
             lines.append(f"  {name} = {value:.5g}" + (f" ± {error:.2g}" if (error := self.stderr[name]) else ""))
+        if self.flat_fraction and self.distribution.estimator == "ml":
+            lines.append(f"  {self.flat_fraction:.1%} of the values are exact zeros, and were set aside")
+        if self.status == "at_bound":
+            lines.append("  an estimate reached the end of its domain; if the values were rounded, state the step")
         if self.misfit is not None:
             p_value = "none" if self.p_value is None else f"{self.p_value:.3g}"
             verdict = {True: "accepted", False: "not accepted", None: "undecided"}[self.accepted]
@@ -122,6 +127,9 @@ def fit(
 def _checked(values: ArrayLike, mask: ArrayLike | None) -> tuple[Array, Array]:
     """The values in one or two dimensions, and which of them count."""
     array = np.asarray(values)
+    if array.dtype == object and hasattr(values, "to_numpy"):  # A table of pandas' nullable types.
+        with contextlib.suppress(TypeError, ValueError):
+            array = values.to_numpy(float, na_value=np.nan)
     if array.dtype.kind not in "biuf" or array.squeeze().ndim > 2:
         raise SpecError(
             f"values must be real numbers in one or two dimensions, not {array.dtype} of shape {array.shape}"

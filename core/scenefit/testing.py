@@ -4,7 +4,6 @@ Each takes an instance, and raises `AssertionError` with a sentence on the first
 component's own passes through, with its traceback.
 """
 
-import copy
 import dataclasses
 import math
 import pickle
@@ -239,13 +238,11 @@ def _pixels(scene: Scene) -> list[Array | None]:
 
 def _undisturbing(work: Callable[[Scene], T], scene: Scene) -> T:
     """The result of `work`, which must leave the scene as it found it."""
-    used = copy.deepcopy(fresh(scene))
-    result = work(used)
-    _require(
-        _same([*_pixels(used), used.luminance], [*_pixels(scene), fresh(scene).luminance]),
-        "it writes to the scene's arrays, which other components share; work on a copy",
-    )
-    return result
+    try:
+        return work(fresh(scene).freeze())
+    except ValueError as error:
+        _require("read-only" not in str(error), "it writes to the scene's arrays, which others share; work on a copy")
+        raise
 
 
 def _layers(give: Callable[[Scene], Iterable[Layer]], scene: Scene) -> list[Layer]:

@@ -50,6 +50,7 @@ def test_the_saturated_share_counts_valid_pixels():
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
+        (lambda: Scene(GREY * 1.0, linearize=True), "from 0 to 1"),
         (lambda: Scene(np.zeros((3, 8, 8))), "channels last"),
         (lambda: Scene(GREY, range=np.ones((4, 4)), name="yard"), "'yard'.*resize or crop"),
         (lambda: Scene(np.broadcast_to(np.uint8(0), (20_000, 20_000))), "250 megapixels"),
@@ -58,3 +59,11 @@ def test_the_saturated_share_counts_valid_pixels():
 def test_a_wrong_scene_is_refused_with_its_cause(make, cause):
     with pytest.raises(SceneError, match=cause):
         make()
+
+
+def test_what_components_share_cannot_be_changed():
+    scene = Scene(GREY, range=np.ones(GREY.shape)).freeze()
+    assert GREY.flags.writeable
+    for shared in (scene.image, scene.luminance, scene.range):
+        with pytest.raises(ValueError, match="read-only"):
+            shared -= 1

@@ -1,9 +1,12 @@
+from typing import ClassVar, Literal
+
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 import scenefit
 
+MOMENTS = {"type": "one_sided_ggd", "estimator": "moments"}
 DRAWS = stats.gennorm.rvs(1.3, 1, 2, size=3000, random_state=np.random.default_rng(0))
 
 
@@ -95,3 +98,49 @@ def test_a_light_tail_is_never_accepted_as_weibull():
 def test_a_wrong_call_names_its_cause(arguments, cause):
     with pytest.raises(scenefit.SpecError, match=cause):
         scenefit.fit(*arguments)
+
+
+@pytest.mark.parametrize("distribution", ["one_sided_ggd", "weibull", MOMENTS])
+@pytest.mark.parametrize("step", [1, 0.1])
+def test_rounded_magnitudes_may_be_zero(distribution, step):
+    for seed in range(5):
+        fit = scenefit.fit(step * np.rint(np.random.default_rng(seed).exponential(3, 5000)), distribution, step=step)
+        assert fit.params.get("theta", fit.params.get("gamma")) == pytest.approx(1, 0.15)
+
+
+@pytest.mark.parametrize(("shape", "n"), [(0.1, 200_000), (40, 5000)])
+def test_extreme_shapes_are_fitted_exactly(shape, n):
+    x = np.random.default_rng(0).weibull(shape, n)
+    logs = np.log(x)
+    exact = optimize.brentq(lambda k: 1 / k + logs.mean() - np.average(logs, weights=x**k), shape / 2, shape * 2)
+    assert scenefit.fit(x, "weibull").params["gamma"] == pytest.approx(exact, 1e-3)
+
+
+def test_a_no_data_value_does_not_hide_the_rest():
+    x = np.random.default_rng(0).standard_t(3, (400, 400))
+    x[0, 0] = -3.4e38
+    assert scenefit.fit(x, "power_law").params["x_min"] == pytest.approx(np.quantile(np.abs(x), 0.9), 1e-3)
+    assert scenefit.fit(np.abs(x), "weibull").accepted is False
+
+
+def test_a_map_that_begins_at_x_min_is_a_power_law():
+    x = 1.7 * (1 + np.random.default_rng(0).pareto(2, (300, 300)))
+    assert scenefit.fit(x, {"type": "power_law", "signed": False, "x_min": 1.7}).p_value > 0.05
+
+
+def test_a_scale_that_bounds_the_values_is_found():
+    class Parabola(scenefit.Distribution):
+        type: Literal["parabola"] = "parabola"
+        parameters: ClassVar = {"end": scenefit.Scale()}
+        support: ClassVar = (0, np.inf)
+
+        def logpdf(self, x, p):
+            return np.log(3 / p["end"]) + 2 * np.log(np.maximum(1 - x / p["end"], 0))
+
+    fit = scenefit.fit(7 * np.random.default_rng(0).beta(1, 3, 500), Parabola())
+    assert fit.params["end"] == pytest.approx(7, 0.1)
+    assert fit.p_value > 0.01
+
+
+def test_the_printed_fit_tells_of_zeros_that_were_set_aside():
+    assert "50.0% of the values are exact zeros" in str(scenefit.fit(np.append(DRAWS, 0 * DRAWS), "normal"))

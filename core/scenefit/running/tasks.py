@@ -63,11 +63,11 @@ def preview(experiment: Experiment, request: tuple[Item, Sequence[str]]) -> list
 
 def _load(experiment: Experiment, item: Item) -> Scene:
     if isinstance(item, Scene):
-        return fresh(item)
+        return fresh(item).freeze()
     assert experiment.source is not None
     scene = experiment.source.load(item)
     scene.name = item.name  # Seeds derive from it.
-    return scene
+    return scene.freeze()
 
 
 def _cells(core: Labels, user: Labels, analyses: dict[str, Any]) -> str:

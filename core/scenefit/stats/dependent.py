@@ -66,16 +66,24 @@ class Split:
         cells = self.excess.shape[1]
         return np.tri(cells - 1, cells, dtype=np.float32) @ self.excess
 
-    def variance(self, parts: Array) -> Array:
-        """The total variance of the sum over units of centred `parts`, of shape (..., rows, any, units)."""
+    def variance(self, parts: Array) -> tuple[Array, Array]:
+        """The total variance of the sum over units of centred `parts`, of shape (..., rows, any, units).
+
+        Also how many independent units that rests on.
+        """
         own = np.vecdot(parts, parts).sum(axis=-1)
         alone = own / (1 - 1 / self.units)
         if self.touching is None:
-            return alone
+            return alone, np.broadcast_to(self.units, alone.shape)
         # Tiles that touch share some of their noise. Where that seems to be negative, it is taken as none.
         neighbours = (parts.reshape(-1, len(self.touching)) @ self.touching.astype(parts.dtype)).reshape(parts.shape)
-        left = 1 - 1 / self.units - np.vecdot(self.share, self.share @ self.touching)
-        return np.fmax(alone, (own + np.vecdot(parts, neighbours).sum(axis=-1)) / left)
+        adjoining = np.vecdot(self.share, self.share @ self.touching)
+        near = np.fmax((own + np.vecdot(parts, neighbours).sum(axis=-1)) / (1 - 1 / self.units - adjoining) / alone, 1)
+        # In a photograph, contrast stays alike over several tiles. Their correlation is taken to fall as a Gaussian.
+        r = np.fmin((near - 1) / (adjoining * self.units), 1)
+        far = (1 + 2 * (r + r**4 + r**9)) ** 2
+        inflation = np.fmax(near, np.minimum(far, self.units / FEWEST_UNITS))
+        return alone * inflation, np.maximum(self.units / inflation, np.minimum(self.units, FEWEST_UNITS))
 
 
 def too_few(units: Units) -> str:
@@ -90,10 +98,10 @@ def too_few(units: Units) -> str:
 def evidence(split: Split, family: Model, parts: Params, reason: str) -> Evidence:
     """Test the `family` at its maximum likelihood fit, and sum each reported quantity's `parts` over the units."""
     enough = split.units >= FEWEST_UNITS
-    errors = np.sqrt(split.variance(np.array(list(parts.values()))[:, :, None]))
-    stderr = dict(zip(parts, np.where(enough, errors, np.nan), strict=True))
+    variances, units = split.variance(np.array(list(parts.values()))[:, :, None])
+    stderr = dict(zip(parts, np.where(enough, np.sqrt(variances), np.nan), strict=True))
     notes = ["" if fine else reason for fine in enough.tolist()]
-    return Evidence(np.where(enough, _p_value(split, family), np.nan), stderr, split.units, notes)
+    return Evidence(np.where(enough, _p_value(split, family), np.nan), stderr, units.min(axis=0), notes)
 
 
 def sandwich(split: Split, model: Model) -> Params:
@@ -135,7 +143,8 @@ def _p_value(split: Split, family: Model) -> Array:
     noise -= slopes.astype(np.float32) @ (solver.astype(np.float32) @ noise)
     gram = (noise @ np.ascontiguousarray(noise.mT)).astype(float)
     freedom = np.trace(gram, axis1=1, axis2=2) ** 2 / np.vecdot(gram, gram).sum(axis=1)  # Satterthwaite's
-    return special.fdtrc(freedom, freedom * (split.units - 1), np.vecdot(gap, gap) / split.variance(noise))
+    variance, units = split.variance(noise)
+    return special.fdtrc(freedom, freedom * (units - 1), np.vecdot(gap, gap) / variance)
 
 
 @kernel

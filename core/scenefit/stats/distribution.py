@@ -69,6 +69,10 @@ class Distribution(Component):
         """By parameter, the rows in which the likelihood has a cusp, so that no standard error exists."""
         return {}
 
+    def fewest_for_errors(self, p: Params) -> Array | float:
+        """The number of values below which standard errors would be too small."""
+        return 0
+
     def admissible(self, p: Params) -> Array | bool:
         """The rows whose estimates may be accepted at all."""
         return True

@@ -16,6 +16,7 @@ from scenefit.stats.sample import Sample
 from scenefit.tables import Array, Table
 
 DEFAULT_CRITICAL_VALUE = 0.757
+TOO_FEW = "no standard errors: this estimator needs more values before they can be trusted"
 OUTCOMES = np.array(["ok", "no_solution", "at_bound", "at_bound"], object)
 
 
@@ -107,7 +108,7 @@ class Fitter:
         least, most = self.sample.extremes
         status[(least < distribution.support[0]) | (most > distribution.support[1])] = "outside_support"
         status[sample.n < max(8, 4 * len(distribution.estimated))] = "too_small"
-        status[(least == most) & (self.sample.n > 1)] = "constant"
+        status[(most - least <= (self.histogram.noise if self.histogram else 0)) & (self.sample.n > 1)] = "constant"
         status[(self.sample.n == 0) & (flat > 0)] = "constant"
         status[self.sample.n + flat == 0] = "empty"
         return status
@@ -141,6 +142,13 @@ class Fitter:
         if self.independent:
             p_value = independent.p_value(family, sample, misfit) if np.isfinite(misfit[0]) else misfit
             found = replace(found, p_value=p_value, units=sample.n, note=[""])
+        if (few := sample.n < distribution.fewest_for_errors(params)).any():
+            stderr = {name: np.where(few, np.nan, error) for name, error in found.stderr.items()}
+            found = replace(
+                found,
+                stderr=stderr,
+                note=[note or TOO_FEW * lacks for note, lacks in zip(found.note, few.tolist(), strict=True)],
+            )
         gaps = np.isnan(sum(found.stderr.values(), np.zeros(len(sample)))).tolist()
         rows = zip(found.note, np.isnan(found.p_value).tolist(), gaps, held.tolist(), strict=True)
         names = distribution.estimated
@@ -174,7 +182,7 @@ def _estimate(distribution: Distribution, sample: Sample, rows: Array, estimator
 
 
 def _outcome(distribution: Distribution, params: Params) -> Array:
-    bound = missing = np.False_
+    bound, missing = np.zeros((2, len(next(iter(params.values())))), bool)
     for name, domain in distribution.parameters.items():
         bound = bound | (params[name] <= domain.low) | (params[name] >= domain.high)
         missing = missing | np.isnan(params[name])

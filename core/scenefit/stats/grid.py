@@ -30,7 +30,7 @@ class Grid:
     @classmethod
     def covering(cls, nearest: float, farthest: float, origin: float = 0.0, bits: int = BITS) -> "Grid":
         high = max(math.frexp(farthest)[1], -900)
-        return cls(max(min(math.frexp(nearest)[1] - 2, high - 1), high - 80), high, origin, bits)
+        return cls(max(min(math.frexp(nearest)[1] - 2, high - 1), -1000), high, origin, bits)
 
     @staticmethod
     def needs_origin(quartiles: Array) -> Array:

@@ -14,6 +14,7 @@ from scenefit.stats.tiling import Tiling
 from scenefit.tables import Array, Labels
 
 FINE_BITS = 8
+FAR_BELOW = 2.0**-150
 _INFINITY, _MERGED = int(np.float64(np.inf).view(np.int64)), Grid.MERGED
 OFF_THE_EDGES = 1 / 3
 """Added to whole numbers before binning, since no bin's edge lies at a third."""
@@ -46,6 +47,8 @@ class Histogram:
     """Rows that are symmetric about zero by construction."""
     rounded: bool = False
     fine: bool = False
+    noise: float = 0
+    """Values that span no more than this differ only by the rounding of their computation."""
 
     @classmethod
     def of(
@@ -83,6 +86,7 @@ class Histogram:
         whole = cls._binned(np.rint((values - centre) / step) + OFF_THE_EDGES, unit, units, weights, 0.0)
         edges = centre + step * (np.ceil(whole.edges - OFF_THE_EDGES) - 0.5)
         means = np.clip(centre + step * (whole.values - OFF_THE_EDGES), edges[:-1], edges[1:])
+        means[np.abs(means) < 1e-3 * step] = 0  # Or the sums' rounding could put zeros outside a model's support.
         return replace(whole, edges=edges, values=means, rounded=True)
 
     @classmethod
@@ -100,7 +104,10 @@ class Histogram:
         cls, values: Array, unit: Array, units: int, weights: Array | None, origin: float, bits: int = Grid.BITS
     ) -> "Histogram":
         values = plain(values)
-        grid = Grid.covering(*_reach(values, origin), origin, bits)
+        nearest, farthest = _reach(values, origin)
+        if nearest < farthest * FAR_BELOW:  # Strays far below the bulk share a bin, but an outlier must not make it so.
+            nearest = max(nearest, _quartiles(np.abs(values - origin), weights)[0] * FAR_BELOW)
+        grid = Grid.covering(nearest, farthest, origin, bits)
         edges = grid.edges
         counts, sums = np.zeros((2, edges.size - 1))
         by_unit = np.zeros((counts.size // Grid.MERGED + 1, units))

@@ -9,20 +9,30 @@ from scenefit.stats.parameters import Params, chosen
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
-RUN = 1000
+RUN = 2**14
 
 
 def p_value(family: Model, sample: Sample, misfit: Array) -> Array:
     """For a sample of one row, whose maximum likelihood fit is `family` with the given `misfit`."""
-    n = sample.n[0]
+    n, params = sample.n[0], chosen(family.params, np.array(0))
     if not sample.rounded:
-        return np.array([family.distribution.null(chosen(family.params, np.array(0)), int(n)).p_value(n * misfit[0])])
-    # Rounded values can be compared with the model only at the edges of their intervals.
-    cuts = np.unique(sample.cuts(anderson_darling.CELLS))[None]
-    cdf, slopes = anderson_darling.linearised(family, sample.bounds(cuts))
-    if cuts.size - 2 <= slopes.shape[2]:
+        return np.array([family.distribution.null(params, int(n)).p_value(n * misfit[0])])
+    # Rounded values can be compared with the model only at the edges of their intervals. The model chooses among
+    # those, since edges that follow the values would find gaps that chance alone would not.
+    assert sample.edges is not None
+    known, widths = sample.edges[0], np.diff(sample.edges[0])
+    step = widths[widths > 0].min()
+    wanted = family.distribution.quantile(null.SPREAD, params)
+    wanted = known[0] + step * np.rint((wanted - known[0]) / step)
+    nearest = np.abs(wanted[:, None] - known).argmin(axis=1)
+    edges, first = np.unique(
+        np.where((known[0] - step / 2 < wanted) & (wanted < known[-1] + step / 2), known[nearest], wanted),
+        return_index=True,
+    )
+    cdf, slopes = anderson_darling.linearised(family, edges[None])
+    if np.count_nonzero((cdf > 0) & (cdf < 1)) <= slopes.shape[2]:
         return np.array([np.nan])
-    gap = sample.cumulative[0, cuts[0]] / n - cdf[0]
+    gap = sample.cumulative[0, nearest[first]] / n - cdf[0]
     a2 = n * gap**2 @ anderson_darling.edge_weights(cdf[0], 1e-12)
     return np.array([null.asymptotic(cdf[0], slopes[0]).p_value(a2)])
 
@@ -41,8 +51,9 @@ def serially_correlated(draws: Array, sample: Sample) -> bool:
 
     Sorted draws have lost their order, and are taken at their word.
     """
-    if draws.size > 200 * RUN:  # Some runs from all over are enough.
-        draws = draws[: draws.size // RUN * RUN].reshape(-1, RUN)[:: draws.size // (100 * RUN)].ravel()
+    if draws.size > 8 * RUN:  # Some runs from all over are enough.
+        runs = draws[: draws.size // RUN * RUN].reshape(-1, RUN)
+        draws = runs[:: len(runs) // 6].ravel()
     if not sample.rounded:
         draws = draws[draws != 0]
     if not (draws[1:] > draws[:-1]).any() or not (draws[1:] < draws[:-1]).any():
@@ -52,5 +63,13 @@ def serially_correlated(draws: Array, sample: Sample) -> bool:
         share = np.count_nonzero(flags) / flags.size
         both = np.count_nonzero(flags[1:] & flags[:-1]) / (flags.size - 1)
         if abs(both - share**2) > share * (1 - share) * max(0.02, 4.5 / np.sqrt(flags.size)):
+            return True
+        # Neighbours in a picture can also lie a row or a few channels apart.
+        run = flags[max(0, (flags.size - RUN) // 2) :][:RUN] - share
+        products = np.fft.irfft(np.abs(np.fft.rfft(run)) ** 2)
+        if (
+            np.abs(products[1 : run.size // 2]).max(initial=0) > products[0] * 6.5 / np.sqrt(run.size)
+            and 0.1 < share < 0.9
+        ):
             return True
     return False

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scenefit.stats.parameters import Location, Params, as_columns, chosen
+from scenefit.stats.parameters import Location, Params, Scale, as_columns, chosen
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
@@ -69,7 +69,7 @@ def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Arr
     steps = np.where(_locations(model.distribution), location_step, SMALL_STEP)
     distinct, each, (first, second) = _stencil(tuple(np.ravel(model.free.any(axis=0)).tolist()))
     terms = pointwise(model.distribution, sample, model.moved((distinct * steps)[:, None]))[each]
-    ahead, behind = np.split(terms[1:], 2)
+    ahead, behind = terms[1:].reshape(2, -1, *terms.shape[1:])
     scores = (ahead[:size] - behind[:size]) / (2 * steps[:, None, None])
     bends = np.vecdot(2 * terms[0] - ahead - behind, sample.weights) / sample.n
     curvature = np.empty((size, size, len(sample)))
@@ -98,6 +98,11 @@ def maximise(
             params[name][sample.symmetric] = 0
     failed, active = np.zeros(len(sample), bool), np.ones(len(sample), bool)
     with np.errstate(all="ignore"):
+        for _ in range(20):  # A scale that bounds the values must start beyond them.
+            if not (outside := np.isneginf(pointwise(distribution, sample, params)).any(axis=1)).any():
+                break
+            for name, domain in distribution.parameters.items():
+                params[name][outside] *= 2 if isinstance(domain, Scale) else 1
         for _ in range(150):
             part = sample.rows(active)
             better, gain = _climb(Model.on(part, distribution, chosen(params, active)), part)

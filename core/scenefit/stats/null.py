@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from scenefit.stats.distribution import Distribution
 
 LARGE_SAMPLE = 100
+SPREAD = np.sin(np.linspace(0, np.pi / 2, 81)[1:-1]) ** 2
+"""The probabilities at which large-sample theory compares the two cdfs."""
 LEVELS = np.array([0.99, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.075, 0.05, 0.025, 0.01])
 """The p-values at which a simulated null is kept."""
 
@@ -45,7 +47,7 @@ def calibrated(distribution: "Distribution", p: Params, n: int) -> Null:
     """By large-sample theory where that holds, and by simulation where it does not."""
     p = {name: np.asarray(p[name], float).reshape(()) for name in distribution.parameters}
     with np.errstate(all="ignore"):
-        edges = distribution.quantile(np.sin(np.linspace(0, np.pi / 2, 81)[1:-1]) ** 2, p)
+        edges = distribution.quantile(SPREAD, p)
         stacked = {name: value[None] for name, value in p.items()}
         model = Model.on(Sample.of(edges), distribution, stacked)
         # A parameter that bounds the values is estimated faster than the theory assumes.

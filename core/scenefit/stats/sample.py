@@ -111,6 +111,9 @@ class Sample:
         inner, outer = np.maximum(lower, -upper), np.maximum(upper, -lower)
         weights, values = self.weights * (outer > least), self.values.copy()
         row, cut = np.nonzero((inner < least) & (outer > least))
+        # Where the values begin in that bin, they do not fill it, and all of it belongs to the tail.
+        filled = (weights.sum(axis=1) < self.n * (1 - 1e-12))[row]
+        row, cut = (at[filled | (np.abs(values[row, cut]) < least[row, 0])] for at in (row, cut))
         weights[row, cut] *= (outer[cut] - least[row, 0]) / (outer[cut] - inner[cut])
         values[row, cut] = np.copysign((outer[cut] + least[row, 0]) / 2, values[row, cut])
         return replace(self, values=values, weights=weights, floor=least[:, 0])

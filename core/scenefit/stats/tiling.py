@@ -9,6 +9,7 @@ from scenefit.tables import Array
 
 MOST_TILES = 64
 FEWEST_TILES = 9
+FEWEST_PAIRS = 150
 CORRELATION_LENGTHS = 5
 SIGN_CORRELATION = 2 / np.pi * np.arcsin(1 / np.e)
 """What the signs of Gaussian values show when the values' correlation is 1/e."""
@@ -87,8 +88,8 @@ def _room(values: Array, where: Array, density: float, ignore_zeros: bool) -> in
 def _correlation_length(signs: Array) -> float:
     """The lag along the rows at which the correlation falls to 1/e. Signs are ±1, and 0 where there is no value."""
     before, last_lag, lag = 1.0, 0, 1
+    pairs = agreement = first = second = 0
     while lag < signs.shape[1]:
-        pairs = agreement = first = second = 0
         for line in signs:
             later = line[lag:]
             for i in range(later.size):
@@ -97,10 +98,13 @@ def _correlation_length(signs: Array) -> float:
                 agreement += product
                 first += product * later[i]
                 second += product * line[i]
+        if pairs < FEWEST_PAIRS:  # Under a sparse mask, neighbouring lags are taken together.
+            lag += 1
+            continue
         chance = first * second / pairs**2
         correlation = (agreement / pairs - chance) / (1 - chance)
-        if not correlation > SIGN_CORRELATION:  # NaN too: with no pairs left, nothing is correlated.
-            drop = before - (correlation if correlation == correlation else 0)
-            return last_lag + (lag - last_lag) * (before - SIGN_CORRELATION) / drop
+        if correlation <= SIGN_CORRELATION:
+            return last_lag + (lag - last_lag) * (before - SIGN_CORRELATION) / (before - correlation)
         before, last_lag, lag = correlation, lag, lag + 1 + lag // 4
+        pairs = agreement = first = second = 0
     return signs.shape[1]

@@ -46,6 +46,13 @@ class OneSidedGGD(Distribution):
         theta = _theta_for(np.log(sample.mean((sample.values / mean[:, None]) ** 2)))
         return {"sigma": mean * np.exp(special.gammaln(1 / theta) - special.gammaln(2 / theta)), "theta": theta}
 
+    def fewest_for_errors(self, p: Params) -> Array | float:
+        """Under a heavy tail, a sample mostly lacks the rare values that make up the second moment."""
+        if self.estimator == "ml":
+            return 0
+        a = 1 / p["theta"]
+        return 30 * np.exp(special.gammaln(5 * a) + special.gammaln(a) - 2 * special.gammaln(3 * a))
+
     def methods(self) -> str:
         how = "maximum likelihood" if self.estimator == "ml" else "first two moments"
         return f"a one-sided generalised Gaussian, ∝ exp(−(x/σ)^θ) ({how})"

@@ -32,15 +32,17 @@ def _fit_rows(
 ) -> None:
     """Turn by turn, the best shape for the centre and the best centre for the shape."""
     near, scratch = np.empty((2, values.shape[1])), np.empty((2, values.shape[1]))
-    coarseness = 1.6 if binned else 1.25
     for row in range(len(values)):
         x, w, centre, step = values[row], weights[row], starts[row], reach[row]
-        width, gamma = _solve(x, w, centre, np.float64(1), weibull, coarseness, scratch)
+        width, gamma = _solve(x, w, centre, np.float64(1), weibull, _coarseness(np.float64(1), binned), scratch)
+        if gamma > 3:
+            width, gamma = _solve(x, w, centre, gamma, weibull, _coarseness(gamma, binned), scratch)
         for _ in range(10 if step else 0):
+            coarseness = _coarseness(gamma, binned)
             if gamma < 1 and not binned:
                 moved = _best_value(x, w, centre, reach[row], gamma, coarseness, scratch)
             else:
-                size = _condense(x, w, centre, 1.2 if binned else 1.03, near)
+                size = _condense(x, w, centre, coarseness ** (0.4 if binned else 0.13), near)
                 moved = _best_centre(near[0, :size], near[1, :size], centre, step, gamma, binned, coarseness, scratch)
             if moved == centre:
                 break
@@ -49,6 +51,12 @@ def _fit_rows(
             if abs(gamma / before - 1) < (0.02 if binned else 0.001):
                 break
         out[0, row], out[1, row], out[2, row] = centre, width, gamma
+
+
+@kernel
+def _coarseness(gamma: float, binned: bool) -> float:
+    """The ratio within which distances may be condensed. High powers need finer runs."""
+    return (1.6 if binned else 1.25) ** min(1, 2 / gamma)
 
 
 @kernel

@@ -73,6 +73,9 @@ class WeibullMixture(Distribution):
     def irregular(self, p: Params) -> Params:
         return {"mu": np.minimum(p["gamma1"], p["gamma2"]) < 1}
 
+    def fewest_for_errors(self, p: Params) -> float:
+        return 3000
+
     def methods(self) -> str:
         return "a mixture of two symmetric Weibull distributions with one centre (maximum likelihood)"
 

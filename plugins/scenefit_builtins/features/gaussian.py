@@ -1,13 +1,16 @@
 """Gaussian derivatives, and what the features that are built on them share."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Feature, Scene, kernel, plain, strips
+from scenefit import Array, Feature, Histogram, Scene, kernel, plain, strips
 
+ROUNDING = 3e-7
 Sigma = Annotated[float, Field(ge=0.3, le=200, description="The Gaussian's standard deviation, in pixels.")]
 
 
@@ -47,18 +50,35 @@ class GaussianFeature(Feature):
         changes = ~(np.maximum(np.abs(fx), np.abs(fy)) * np.float32(self.sigma) <= noise)
         return flat_areas(changes, changes, self.sigma)
 
+    def histograms(
+        self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True
+    ) -> Iterator[Histogram]:
+        return (replace(each, noise=self.noise(scene)) for each in super().histograms(scene, where, step, tiled))
+
+    def noise(self, scene: Scene) -> float:
+        """How far float32 scatters responses that should be equal, as on a ramp."""
+        low, high = self._extent(scene)
+        return ROUNDING * (high - low) / self.sigma
+
     @property
     def source_methods(self) -> str:
         channel = "luminance" if self.channel is None else "the channel {:g} R {:+g} G {:+g} B".format(*self.channel)
         return f"{channel} (σ = {self.sigma:g} pixels, kernel radius {radius(self.sigma)})"
 
-    def _pixels(self, scene: Scene, centred: bool) -> Array:
-        """Float32. Taking off a pedestal first keeps the digits of a faint pattern on a bright ground."""
-        pedestal = 0.0
-        if centred:
+    def _extent(self, scene: Scene) -> tuple[float, float]:
+        """The least and the greatest value in a few rows."""
+
+        def compute() -> tuple[float, float]:
             some = scene.mix(self.channel, slice(None, None, scene.shape[0] // 16 + 1))
             some = some[np.isfinite(some)]
-            pedestal = np.clip(0, some.min(), some.max()) if some.size else 0.0
+            return (float(some.min()), float(some.max())) if some.size else (0, 0)
+
+        return scene.cached(("extent", self.channel), compute)
+
+    def _pixels(self, scene: Scene, centred: bool) -> Array:
+        """Float32. Taking off a pedestal first keeps the digits of a faint pattern on a bright ground."""
+        low, high = self._extent(scene)
+        pedestal = min(max(0, low), high) if centred else 0
         pixels = np.empty(scene.shape, np.float32)
         for strip in strips(scene.shape):
             np.subtract(scene.mix(self.channel, strip), pedestal, out=pixels[strip], casting="same_kind")

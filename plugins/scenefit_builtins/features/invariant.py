@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from scenefit import Array, Scene
-from scenefit_builtins.features.gaussian import flat_areas
+from scenefit_builtins.features.gaussian import ROUNDING, flat_areas
 from scenefit_builtins.features.steered import Steered
 
 
@@ -34,6 +34,9 @@ class Invariant(Steered):
 
     def flat(self, scene: Scene) -> Array | None:
         return flat_areas(*super().derivatives(scene), self.sigma)
+
+    def noise(self, scene: Scene) -> float:
+        return ROUNDING / self.sigma
 
     def methods(self) -> str:
         return f"{super().methods()}, each divided by the image smoothed at that scale"

@@ -70,6 +70,7 @@ class Steered(GaussianFeature):
             Units(by_tile[:, :-1], by_tile[:, -1], tiling.touching),
             [{"direction": angle} for angle in [*self.angles.tolist(), None]],
             symmetric=np.arange(len(counts)) == len(steering),
+            noise=self.noise(scene),
         ).trimmed()
         if off_centre:  # As on a steep ramp: each direction then needs bins about its own centre.
             yield from super().histograms(scene, where, tiled=tiled)

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import ndimage, stats
 
 import scenefit
 from scenefit import Scene
@@ -84,3 +84,8 @@ def test_the_drawn_density_lies_on_the_histogram():
     density, edges, _ = figure.axes[0].patches[0].get_data()
     drawn = np.interp((edges[1:] + edges[:-1]) / 2, *figure.axes[0].lines[0].get_data())
     assert np.nanmedian(np.abs(np.log(drawn / density))) < 0.1
+
+
+def test_findings_count_the_undecided_scenes():
+    smooth = [np.exp(ndimage.gaussian_filter(image, 20)) for image in IMAGES[:3]]
+    assert "with 3 undecided" in findings(run(smooth, distributions=["normal"]))

@@ -79,3 +79,8 @@ def test_a_scene_with_nothing_to_fit_says_so(image, status):
     fits = scenefit.run(FIT, [image], jobs=1).fits
     assert set(fits.status) == {status}
     assert fits.gamma.isna().all()
+
+
+def test_the_rounding_noise_of_a_ramp_is_not_fitted():
+    fits = scenefit.run(FIT, [(100 * COLUMNS).astype(np.uint16)], jobs=1).fits
+    assert set(fits.status[fits.direction.notna()]) == {"constant"}

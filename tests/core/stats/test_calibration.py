@@ -75,3 +75,27 @@ def test_a_cusp_has_no_standard_error():
     fit = scenefit.fit(stats.gennorm.rvs(0.6, size=2000, random_state=np.random.default_rng(0)), "symmetric_weibull")
     assert fit.stderr["mu"] is None
     assert fit.stderr["gamma"] > 0
+
+
+def test_small_rounded_samples_keep_the_level():
+    draws = np.rint(np.random.default_rng(0).normal(0, 20, (500, 20))).astype(int)
+    assert 0.01 < calibration.rejected([scenefit.fit(each, "normal") for each in draws])[0] < 0.09
+
+
+def test_gaps_hide_no_correlation():
+    rng, rows = np.random.default_rng(0), np.indices((256, 256))[0] % 4 == 0
+    assert scenefit.fit(calibration.gaussian_field(256, 20, rng), "normal", rows).p_value is None
+    assert scenefit.fit(calibration.gaussian_field(256, 2, rng), "normal", rows).p_value is not None
+    colour = np.dstack([calibration.gaussian_field(128, 4, rng) for _ in range(3)])
+    assert scenefit.fit(colour.ravel(), "normal").p_value is None
+
+
+def test_intervals_widen_where_contrast_varies_slowly():
+    fits = [scenefit.fit(each, "symmetric_weibull") for each in calibration.patchy_laplace(256, 20, 60)]
+    assert calibration.covered(fits, "beta", 1) > 0.85
+
+
+def test_moments_of_a_very_heavy_tail_get_no_standard_errors():
+    fit = scenefit.fit(stats.halfgennorm.rvs(0.15, size=5000, random_state=np.random.default_rng(0)), MOMENTS)
+    assert (fit.status, fit.stderr["theta"]) == ("ok", None)
+    assert "needs more values" in fit.note

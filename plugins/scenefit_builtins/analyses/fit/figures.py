@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from scenefit_builtins.analyses.fit.words import fits_at, model_name
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 
-MOST_PANELS = 3
+MOST_PANELS = 4
 Panel = tuple[str, Array, list[Fit]]
 """A title, one of `headlines.outlines`, and the fits to those values."""
 
@@ -32,10 +33,11 @@ def of_examples(analysis: "FitAnalysis", results: Results) -> Iterator[Plot]:
     scenes: list[str | None] = [None]
     if analysis.per == "scene":
         measured = results.scenes.scene[results.scenes.status == "ok"]
-        scenes = list(measured.iloc[:: len(measured) // MOST_PANELS + 1])
+        scenes = list(measured.iloc[:: -(-len(measured) // MOST_PANELS) or 1])
     shown = [panel for scene in scenes for panel in panels(analysis, results, scene)]
     if shown:
-        yield plot(shown[: MOST_PANELS if scenes[0] else None], analysis.feature, analysis.where)
+        drawn = plot(shown[: MOST_PANELS if scenes[0] else None], analysis.feature, analysis.where)
+        yield replace(drawn, caption=drawn.caption + " These are examples; the fits table has all." * bool(scenes[0]))
 
 
 def plot(shown: list[Panel], feature: Feature, where: Detector | None = None) -> Plot:
@@ -53,7 +55,7 @@ def plot(shown: list[Panel], feature: Feature, where: Detector | None = None) ->
     keys = {line.get_label(): line for each in axes[: len(shown)] for line in (*each.patches, *each.lines)}
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=5)
     values = feature.quantity + (f" at {where.methods()}" if where else "")
-    caption = f"Histogram of the {values}, with the fitted densities; and observed against fitted quantiles."
+    caption = f"Histograms of the {values} with the fitted densities, and observed against fitted quantiles."
     return Plot("histograms", f"{caption} Exact zeros and flat areas are left out.", figure)
 
 

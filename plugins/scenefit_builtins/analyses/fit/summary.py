@@ -31,12 +31,22 @@ def scenes_summary(measured: Iterable[Measured]) -> Table:
     for each in measured:
         for name, cell in each.measurement.columns.items():
             if cell == cell:
-                columns.setdefault(name, []).append(cell or 0)  # An undecided model is not an accepted one.
+                columns.setdefault(name, []).append(cell)
     rows: list[Labels] = []
     for name, cells in columns.items():
         kind, summarise = ("share", share) if name.endswith("accepted") else ("median", median)
-        estimate, low, high = summarise(np.array(cells, float))
-        rows.append({"statistic": f"{kind} {name}", "estimate": estimate, "low": low, "high": high, "n": len(cells)})
+        estimate, low, high = summarise(np.array([cell or 0 for cell in cells], float))
+        note = f"{undecided} undecided" if (undecided := cells.count(None)) else ""
+        rows.append(
+            {
+                "statistic": f"{kind} {name}",
+                "estimate": estimate,
+                "low": low,
+                "high": high,
+                "n": len(cells),
+                "note": note,
+            }
+        )
     return from_rows(rows)
 
 

@@ -92,6 +92,8 @@ def _sentence(fit: Fit, beside: list[Fit], analysis: "FitAnalysis") -> str:
         undecided = f"fits badly, but {undecided}"
     verdict = {True: "is accepted", False: "fits badly and is rejected", None: undecided}[fit.accepted]
     test = "no p-value" if fit.p_value is None else "p < 0.001" if fit.p_value < 0.001 else f"p = {fit.p_value:.2g}"
+    if fit.p_value is not None and fit.distribution.estimator != "ml":
+        test += " for the family at its best fit"
     return f"{subject} has {estimates}; it {verdict} (misfit {fit.misfit:.2g}, {test})."
 
 
@@ -117,8 +119,9 @@ def _typical(analysis: "FitAnalysis", rows: Mapping[str, Mapping[Any, Any]]) -> 
                 if (key := f"median {prefix}{name}") in rows
             )
             model = _worded(prefix).strip() or f"the {_worded(analysis.distributions[0].type)}"
-            share = _figure(accepted, ".0%")
-            yield f"For {model}, the median scene has {medians}; it is accepted in {share} of the scenes."
+            share, note = _figure(accepted, ".0%"), accepted["note"]
+            undecided = f", with {note}" if note else ""
+            yield f"For {model}, the median scene has {medians}; it is accepted in {share} of the scenes{undecided}."
 
 
 def _figure(row: Mapping[Any, Any], style: str) -> str:
@@ -142,6 +145,8 @@ def methods(analysis: "FitAnalysis") -> str:
     units = "tiles at least five correlation lengths wide" if analysis.per == "scene" else units
     zeros = "Maximum likelihood set flat areas and exact zeros aside."
     zeros = f"Values were taken as intervals of width {analysis.step:g}." if analysis.step else zeros
+    others = any(each.estimator != "ml" for each in analysis.distributions)
+    family = "Each p-value tests the family, at its maximum likelihood fit. " * others
     rule = f"p ≥ {analysis.alpha:g}"
     if analysis.reference_n:
         limits = ", ".join(
@@ -153,5 +158,5 @@ def methods(analysis: "FitAnalysis") -> str:
     return (
         f"{scope}, we fitted {models} to {analysis.feature.methods()}{at}. {zeros} Standard errors and "
         f"p-values for the Anderson-Darling statistic A² came from the spread between {units}. "
-        f"A model was accepted if {rule}."
+        f"{family}A model was accepted if {rule}."
     )
