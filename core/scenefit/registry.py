@@ -1,5 +1,6 @@
 """Finds plugins, and the components and bundled experiments that they offer."""
 
+import functools
 import inspect
 import threading
 from collections.abc import Iterable, Mapping
@@ -142,6 +143,7 @@ def tag(component: type["Component"]) -> str:
     return cast(str, component.model_fields["type"].default)
 
 
+@functools.cache
 def kind(component: type["Component"]) -> str:
     """The name of the interface that a class implements, in lower case."""
     from scenefit.component import Component

@@ -16,7 +16,7 @@ from scenefit.stats.parameters import Params
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
-CELLS = 32
+CELLS = 24
 FEWEST_UNITS = 4.5
 """Effective units: five scenes of like size will do, and five of which one has most of the pixels will not."""
 

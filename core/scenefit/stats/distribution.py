@@ -1,5 +1,6 @@
 """A family of distributions: its density, its estimators and its critical values."""
 
+import functools
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -88,4 +89,9 @@ class Distribution(Component):
     @property
     def estimated(self) -> list[str]:
         """The names of the parameters that are estimated."""
-        return [name for name, domain in self.parameters.items() if not isinstance(domain, Floor)]
+        return _estimated(type(self))
+
+
+@functools.cache
+def _estimated(family: type[Distribution]) -> list[str]:
+    return [name for name, domain in family.parameters.items() if not isinstance(domain, Floor)]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scenefit.stats.distribution import Distribution
 
 SMALL_STEP = 1e-4
-STRIDES = np.array([3, 1, 0.3, 0.05, 0.003])
+STRIDES = np.array([0, 3, 1, 0.3, 0.05, 0.003])
 """The multiples of Newton's step that each round tries."""
 
 
@@ -120,19 +120,18 @@ def _climb(model: Model, sample: Sample) -> tuple[Params, Array]:
     distribution, located = model.distribution, _locations(model.distribution)
     scores, curvature = derivatives(model, sample, location_step=0.01)
     slope = np.vecdot(scores, sample.weights[:, None]) / sample.n[:, None]
-    values = np.column_stack([model.params[name] for name in distribution.estimated])
-    low, high = np.array(
-        [[distribution.parameters[name].low, distribution.parameters[name].high] for name in distribution.estimated]
-    ).T
+    values = np.array([model.params[name] for name in distribution.estimated]).T
+    domains = [distribution.parameters[name] for name in distribution.estimated]
+    low, high = np.array([(domain.low, domain.high) for domain in domains]).T
     free = model.free & ~np.where(slope > 0, values >= high, values <= low)
     # At a kink the full step can stall, so the others also try without the location.
     frees = np.array([free, free & ~located] if (free & located).any() else [free])
-    newton = np.nan_to_num((_inverse(curvature, frees) @ slope[..., None])[..., 0])
+    newton = (_inverse(curvature, frees) @ slope[..., None])[..., 0]
+    newton[np.isnan(newton)] = 0
     newton /= np.maximum(np.abs(newton).max(axis=-1, keepdims=True), 1)
-    steps = np.concatenate([np.zeros((1, *free.shape)), *(stride * newton for stride in STRIDES)])
-    trials = model.moved(steps)
+    trials = model.moved((STRIDES[:, None, None, None] * newton).reshape(-1, *free.shape))
     for i, name in enumerate(distribution.estimated):
-        trials[name] = np.clip(trials[name], low[i], high[i])
+        trials[name] = np.minimum(np.maximum(trials[name], low[i]), high[i])
     heights = np.vecdot(pointwise(distribution, sample, trials), sample.weights) / sample.n
     best, rows = np.where(heights < np.inf, heights, -np.inf).argmax(axis=0), np.arange(len(sample))
     gain = np.where(np.isfinite(curvature).all(axis=(1, 2)), heights[best, rows] - heights[0], np.nan)

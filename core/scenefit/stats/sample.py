@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from scenefit.jit import kernel, plain
+from scenefit.jit import plain
+from scenefit.stats import scans
 from scenefit.tables import Array
 
 CONDENSED_SIZE = 1024
+QUARTERS = np.array([0.25, 0.5, 0.75])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Sample:
     def cumulative(self) -> Array:
         """The weight below each bound between values, from none to all."""
         total = np.empty((len(self), self.weights.shape[1] + 1))
-        _accumulate(plain(self.weights), total)
+        scans.accumulate(plain(self.weights), total)
         return total
 
     @property
@@ -63,8 +65,7 @@ class Sample:
     @cached_property
     def span(self) -> tuple[Array, Array]:
         """Each row's first column that has weight, and its last."""
-        present = self.weights > 0
-        return present.argmax(axis=1), present.shape[1] - 1 - present[:, ::-1].argmax(axis=1)
+        return scans.span(plain(self.weights))
 
     @cached_property
     def extremes(self) -> tuple[Array, Array]:
@@ -73,7 +74,7 @@ class Sample:
 
     @cached_property
     def quartiles(self) -> Array:
-        return take(self.values, self._columns_at(np.array([0.25, 0.5, 0.75]))).T
+        return take(self.values, scans.search(self.cumulative, QUARTERS)).T
 
     @cached_property
     def spread(self) -> Array:
@@ -94,7 +95,7 @@ class Sample:
             return np.quantile(np.abs(self.values), level, axis=1)
         edges, places = self.edges[0], np.empty(len(self))
         sizes = np.unique(np.abs(edges))
-        _invert_within(self.cumulative, np.interp([sizes, -sizes], edges, np.arange(edges.size)), level, places)
+        scans.invert_within(self.cumulative, np.interp([sizes, -sizes], edges, np.arange(edges.size)), level, places)
         return np.interp(places, np.arange(sizes.size), sizes)
 
     def beyond(self, floor: Array) -> "Sample":
@@ -128,11 +129,7 @@ class Sample:
     def cuts(self, count: int) -> Array:
         """Bounds that split each row into `count` cells of like weight, finer in the tails. Some may coincide."""
         cuts = np.empty((len(self), count + 1), int)
-        cuts[:, 0], cuts[:, -1] = self.span[0], self.span[1] + 1
-        cuts[:, 1:-2] = self._columns_at(_levels(count - 1), nearest_bound=True)
-        # A cell across zero would hide a cusp there, or the gap between two tails.
-        cuts[:, -2] = np.minimum(np.maximum(self._negatives, cuts[:, 0]), cuts[:, -1])
-        cuts.sort()
+        scans.cut(plain(self.values), self.cumulative, *self.span, _levels(count - 1), cuts)
         return cuts
 
     def bounds(self, cuts: Array) -> Array:
@@ -146,7 +143,7 @@ class Sample:
         """The cells between `cuts` as bins, each at the mean of its values."""
         edges = self.bounds(cuts)
         weights, means = np.empty((2, len(self), cuts.shape[1] - 1))
-        _merge(plain(self.values), plain(self.weights), plain(cuts), edges, weights, means)
+        scans.merge(plain(self.values), plain(self.weights), plain(cuts), edges, weights, means)
         return replace(self, values=means, weights=weights, edges=edges)
 
     @cached_property
@@ -155,20 +152,12 @@ class Sample:
         is_long = not self.coarse and self.weights.shape[1] > 4 * CONDENSED_SIZE
         return replace(self.merged(self.cuts(CONDENSED_SIZE)), fine=True) if is_long else self
 
-    @cached_property
-    def _negatives(self) -> Array:
-        return (self.values < 0).argmin(axis=1) + (self.values[:, -1] < 0) * self.values.shape[1]
-
-    def _columns_at(self, levels: Array, nearest_bound: bool = False) -> Array:
-        """The column in which each row's cumulative share reaches each of the rising `levels`."""
-        columns = np.empty((len(self), levels.size), int)
-        _search(self.cumulative, levels, nearest_bound, columns)
-        return columns
-
 
 def take(stack: Array, columns: Array) -> Array:
     """Each row of `stack` at its own `columns`."""
-    return stack[np.arange(len(stack))[:, None], columns]
+    if len(stack) == 1 or not stack.strides[0]:
+        return stack[0].take(columns)
+    return stack.take(columns + stack.shape[1] * np.arange(len(stack))[:, None])
 
 
 @functools.cache
@@ -178,55 +167,3 @@ def _levels(count: int) -> Array:
     share = 1 / (1 + np.exp(-odds))
     progress = (2 * share + (odds + 12) / 24) / 3
     return 1 / (1 + np.exp(-np.interp(np.arange(1, count) / count, progress, odds)))
-
-
-@kernel
-def _accumulate(weights: Array, out: Array) -> None:
-    for row in range(len(weights)):
-        out[row, 0] = total = 0.0
-        for at in range(weights.shape[1]):
-            total += weights[row, at]
-            out[row, at + 1] = total
-
-
-@kernel
-def _search(cumulative: Array, levels: Array, nearest_bound: bool, out: Array) -> None:
-    for row in range(len(out)):
-        below, at = cumulative[row], 0
-        for i in range(levels.size):
-            wanted = levels[i] * below[-1]
-            for stride in (256, 8, 1):
-                while at + stride < below.size - 1 and below[at + stride] < wanted:
-                    at += stride
-            out[row, i] = at + (nearest_bound and below[at] + below[at + 1] < 2 * wanted)
-
-
-@kernel(reorder=True)
-def _merge(values: Array, weights: Array, cuts: Array, edges: Array, sums: Array, means: Array) -> None:
-    for row in range(len(cuts)):
-        for cell in range(cuts.shape[1] - 1):
-            weight = moment = 0.0
-            for at in range(np.uint64(cuts[row, cell]), np.uint64(cuts[row, cell + 1])):
-                weight += weights[row, at]
-                moment += weights[row, at] * values[row, at]
-            low, high = edges[row, cell], edges[row, cell + 1]
-            sums[row, cell], means[row, cell] = weight, min(max(moment / weight, low), high) if weight > 0 else high
-
-
-@kernel
-def _invert_within(cumulative: Array, columns: Array, level: float, out: Array) -> None:
-    """The place along the widening pairs of fractional `columns` at which they hold `level` of each row's weight."""
-    for row in range(len(out)):
-        below, before = cumulative[row], 0.0
-        for i in range(columns.shape[1]):
-            within = _at(below, columns[0, i]) - _at(below, columns[1, i]) - level * below[-1]
-            out[row] = i - within / (within - before) if within > before else i
-            if within >= 0:
-                break
-            before = within
-
-
-@kernel
-def _at(row: Array, column: float) -> float:
-    whole = min(int(column), row.size - 2)
-    return row[whole] + (column - whole) * (row[whole + 1] - row[whole])

@@ -126,7 +126,7 @@ def _sum_of_powers(
 ) -> float:
     total = 0.0
     for i in range(_condense(x, w, centre, coarseness, scratch)):
-        total += scratch[1, i] * math.exp(gamma * math.log(abs(scratch[0, i] - centre) / unit))
+        total += scratch[1, i] * np.float32(abs(scratch[0, i] - centre) / unit) ** np.float32(gamma)
     return total
 
 
@@ -159,7 +159,7 @@ def _solve(
             slope = 1 - gamma**2 * variance - (high - 2 * middle + low) / h**2 / gamma
         change = min(max(-score / slope, -0.5), 0.5) if slope < 0 else math.copysign(0.3, score)
         following = min(max(gamma * math.exp(change), _LOWEST), _HIGHEST)
-        if abs(following / gamma - 1) < 1e-7:
+        if abs(following / gamma - 1) < 1e-6:
             return farthest * mean ** (1 / gamma), gamma
         gamma = following
     return np.nan, np.nan

@@ -94,13 +94,14 @@ def _count(
 def _count_chunk(
     across: Array, up: Array, held: np.int64, steering: Array, shift: int, first_key: int, bins: Array, out: Array
 ) -> None:
-    side = np.int32(out.shape[1] // 2)
+    i4 = np.int32  # Numba widens every sum to 64 bits, which would halve the vectors.
+    side, first = i4(out.shape[1] // 2), i4(first_key << shift)
     for k in range(len(steering)):
         cos, sin, tally = steering[k, 0], steering[k, 1], out[k]
         for i in range(held):  # Apart from the counting, this loop vectorises.
             bits = np.float32(cos * across[i] + sin * up[i]).view(np.int32)
-            size = np.uint32(bits & 0x7FFFFFFF)
-            away = max(np.int32((size >> np.uint32(shift & 31)) - first_key), np.int32(0))
-            bins[i] = side + (away ^ (bits >> 31)) if size else 2 * side
+            size = i4(bits & 0x7FFFFFFF)
+            away = np.uint32(max(size, first) - first) >> np.uint32(shift & 31)
+            bins[i] = i4(side + i4(i4(away) ^ i4(bits >> 31))) if size else i4(2 * side)
         for i in range(held):
             tally[bins[i]] += 1
