@@ -116,19 +116,19 @@ class RangePriorAnalysis(base.Clustered):
         elif "estimate" not in gain:
             yield f"{self.name}: the prior is fitted, but has {gain['note']}."
         else:
-            verdict = " That is no clear gain." * (gain["low"] <= 0) if "low" in gain else f" {words.NO_INTERVAL}"
+            untested = f" That is untested. {words.NO_INTERVAL}"
+            verdict = " That is no clear gain." * (gain["low"] <= 0) if "low" in gain else untested
             yield (
                 f"{self.name}: on {words.counted(gain['n'])}, each left out of the fit, the {self.given.quantity} "
                 f"predicts the {self.feature.quantity} with a gain over one unconditional model, in bits a pixel, of "
                 f"{words.with_interval(gain)}.{verdict}"
             )
-        yield from words.left_out(summary, self.name)
+        yield from words.left_out(results, summary, self.name)
 
     def figures(self, results: Results) -> Iterator[Plot]:
         from scenefit import plotting
 
-        table = results.table("prior", self, None)
-        if table.empty:
+        if "prior" not in results.tables or (table := results.table("prior", self, None)).empty:
             return
         figure, (size, shape) = plotting.subplots(1, 2)
         # The first class reaches down to zero and the last has no end; each is drawn an octave wide.

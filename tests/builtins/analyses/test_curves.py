@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -83,6 +85,16 @@ def test_few_scenes_or_clusters_give_no_intervals():
         assert results.curves.y_low.isna().all()
         assert results.summary.low.isna().all()
         assert "Intervals need at least 5 independent scenes" in findings(results)
+        assert "Mean range has an untested slope against luminance (slope in m per full scale: -" in findings(results)
+        assert not any(word in findings(results) for word in ("rises", "falls"))
+
+
+def test_sparse_scenes_are_mentioned_once_for_all_analyses():
+    sparse = Scene(np.ones((40, 50)), range=np.pad(np.ones((2, 2)), ((0, 38), (0, 48))), name="sparse")
+    spec = {"analyses": [RANGE_BY_LUMINANCE | {"name": name} for name in "ab"]}
+    results = scenefit.run(spec, [*paradox(2), sparse], jobs=1)
+    said = [text for each in results.experiment.analyses for text in each.findings(results) if "sparse" in text]
+    assert len(said) == 1 and "left out of a and b" in said[0]
 
 
 def test_a_missing_cluster_is_an_error():
@@ -116,13 +128,13 @@ def test_scenes_without_edges_or_too_coarse_for_a_band_are_counted():
     image = np.random.default_rng(0).random((60, 60))
     pictures = {"fine": (image, 0.05), "coarse": (image, 0.1), "flat": (0 * image, 0.05)}
     scenes = [Scene(im, range=image + 1, degrees_per_pixel=size, name=name) for name, (im, size) in pictures.items()]
-    results = run(scenes, where={"type": "log", "bands": [3, 6, 12]})
+    results = run(scenes, where={"type": "log", "bands": [3, 6, 12, 14]})
     counts = results.summary[results.summary.statistic == "scenes"].set_index("band")
-    assert counts.estimate.to_dict() == {3: 2, 6: 1, 12: 0}
+    assert counts.estimate.to_dict() == {3: 2, 6: 1, 12: 0, 14: 0}
     assert counts.note[6] == "1 too coarse for this band; 1 without selected pixels"
     assert "Resolutions span 0.05 to 0.1 degrees" in findings(results)
     [plot] = results.experiment.analyses[0].figures(results)
-    assert "No curve at 12 cycles/deg: 3 too coarse" in plot.caption
+    assert "No curve at 12 and 14 cycles/deg: 3 too coarse" in plot.caption
 
 
 def test_the_size_and_the_number_of_bins_exclude_each_other():
@@ -145,7 +157,9 @@ def test_edge_density_is_the_share_of_edges_by_elevation_and_range(camera):
             inside = found.defined & (x > row.lower) & (x <= row.upper)
             assert (row.n, row.y) == pytest.approx((inside.sum(), found.pixels[inside].mean()))
             assert row.x == pytest.approx(x[inside].mean(), rel=0.02)
-    assert "a$b_{ edges are denser lower down" in findings(results)
+    assert "a$b_{ edges have an untested slope against elevation (percentage points per degree: -" in findings(results)
+    several = run([replace(scene, name=str(i)) for i in range(5)], dict(results.spec["analyses"][0]))
+    assert "a$b_{ edges are denser lower down" in findings(several)
     [figure] = results.figures().values()
     figure.draw_without_rendering()
     assert figure.legends[0].get_texts()[0].get_text() == "a$b_{ (1 scene)"

@@ -109,7 +109,7 @@ class BinnedMeans(base.Clustered):
     def findings(self, results: Results) -> Iterator[str]:
         summary = words.rows_of(results, "summary", self.name)
         yield from words.trends(summary, self.name, self.x, self.y)
-        yield from words.left_out(summary, self.name)
+        yield from words.left_out(results, summary, self.name)
         yield from words.resolutions(results, self.name)
 
     def figures(self, results: Results) -> Iterator[Plot]:

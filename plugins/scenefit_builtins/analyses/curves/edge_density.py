@@ -86,7 +86,7 @@ class EdgeDensity(base.Clustered):
     def findings(self, results: Results) -> Iterator[str]:
         summary = words.rows_of(results, "summary", self.name)
         yield from words.density_trends(summary, self.name)
-        yield from words.left_out(summary, self.name)
+        yield from words.left_out(results, summary, self.name)
         yield from words.resolutions(results, self.name)
 
     def figures(self, results: Results) -> Iterator[Plot]:

@@ -40,9 +40,7 @@ def means(results: Results, analysis: str, caption: str) -> Iterator[Plot]:
             slope, intercept = (words.matching(summary, statistic=name, **named)[0] for name in ("slope", "intercept"))
             line = ax.plot(x, intercept["estimate"] + slope["estimate"] * x, "--", color="0.3", linewidth=1)
             ax.legend(line, ["least-squares line"], loc="upper left" if slope["estimate"] > 0 else "upper right")
-    unused = [row for row in words.matching(summary, statistic="scenes") if not row["estimate"]]
-    lacking = "".join(f" No curve at {words.named(words.labels_of(row))}: {row['note']}." for row in unused)
-    yield Plot("curves", caption + _shading(panels[0]) + lacking, figure)
+    yield Plot("curves", caption + _shading(panels[0]) + words.missing_curves(summary), figure)
 
 
 def density(results: Results, analysis: str) -> Iterator[Plot]:

@@ -66,10 +66,11 @@ def trends(summary: list[Row], analysis: str, x: Feature, ys: Sequence[Feature])
         details = [f"slope{unit.replace('/pixel', '') if unit.count('/pixel') == 2 else unit} {with_interval(slope)}"]
         details += [f"within scenes {with_interval(within)}"] if slope["n"] > 1 and "estimate" in within else []
         details += [f"r = {r['estimate']:.2f}"] if "estimate" in r else []
-        sentences.append(f"Mean {y.quantity} {verb} with {x.quantity} ({'; '.join(details)}).")
-        if "low" in within and _sign(within) not in (0, _sign(slope)):
+        claim = f"{verb} with" if "low" in slope else "has an untested slope against"
+        sentences.append(f"Mean {y.quantity} {claim} {x.quantity} ({'; '.join(details)}).")
+        if _sign(within) not in (0, _sign(slope)):
             sentences.append(f"Within scenes it {'rises' if _sign(within) > 0 else 'falls'} significantly.")
-        others = [row for row in matching(own, statistic="slope") if "low" in row and _sign(row) * _sign(slope) < 0]
+        others = [row for row in matching(own, statistic="slope") if _sign(row) * _sign(slope) < 0]
         if others:
             sentences.append(f"It goes the other way at {'; '.join(named(labels_of(row)) for row in others)}.")
     yield " ".join(sentences + [NO_INTERVAL] * ("low" not in widest))
@@ -77,25 +78,26 @@ def trends(summary: list[Row], analysis: str, x: Feature, ys: Sequence[Feature])
 
 def density_trends(summary: list[Row], analysis: str) -> Iterator[str]:
     slopes = [row for row in matching(summary, statistic="slope", x_quantity="elevation") if "estimate" in row]
+    claims = ("have an untested slope against elevation", "are denser higher up", "are denser lower down")
     parts = [
-        f"{_edges(row)} are denser {'higher up' if _sign(row) > 0 else 'lower down'} (percentage points per degree: "
+        f"{_edges(row)} {claims[_sign(row)]} (percentage points per degree: "
         f"{with_interval({name: 100 * row[name] for name in ('estimate', 'low', 'high') if name in row})})"
         for row in slopes
-        if _sign(row)
+        if _sign(row) or "low" not in row
     ]
-    if unclear := [_edges(row) for row in slopes if not _sign(row)]:
+    if unclear := [_edges(row) for row in slopes if "low" in row and not _sign(row)]:
         parts.append(f"there is no clear trend with elevation in {listed(unclear)}")
     if parts:
         yield f"{analysis}: {'; '.join(parts)}." + f" {NO_INTERVAL}" * any("low" not in row for row in slopes)
 
 
-def left_out(summary: list[Row], analysis: str) -> Iterator[str]:
-    """Says so if an analysis has no result, or passed over scenes that are too sparse."""
+def left_out(results: Results, summary: list[Row], analysis: str) -> Iterator[str]:
+    """Says so if an analysis has no result. Those that passed over sparse scenes share one sentence."""
     counts = matching(summary, statistic="scenes")
     sparse = [row for row in counts if "too sparse" in row.get("note", "")]
     if any(row["estimate"] for row in counts):
-        if sparse:
-            yield f"{analysis} leaves out scenes that are too sparse for its filters; the summary table counts them."
+        if sparse and (names := _leaving_out_sparse(results))[0] == analysis:
+            yield f"Scenes too sparse for the filters are left out of {listed(names)}; the summary table counts them."
     elif sparse:
         left = max(row["estimate"] for row in matching(summary, statistic="valid_fraction"))
         yield (
@@ -104,6 +106,19 @@ def left_out(summary: list[Row], analysis: str) -> Iterator[str]:
         )
     elif counts:
         yield f"{analysis} has no result, since all scenes were left out ({counts[0]['note']})."
+
+
+def missing_curves(summary: list[Row]) -> str:
+    """Sentences for a caption. Bands that lack a curve for the same reason share one."""
+    bands: dict[tuple[str, str], list[str]] = {}
+    for row in matching(summary, statistic="scenes", estimate=0):
+        labels = labels_of(row)
+        band = [f"{labels.pop('band'):g}"] if "band" in labels else []
+        bands.setdefault((named(labels), row["note"]), []).extend(band)
+    return "".join(
+        f" No curve at {', '.join(filter(None, [others, f'{listed(own)} cycles/deg' if own else '']))}: {note}."
+        for (others, note), own in bands.items()
+    )
 
 
 def resolutions(results: Results, analysis: str) -> Iterator[str]:
@@ -116,9 +131,18 @@ def resolutions(results: Results, analysis: str) -> Iterator[str]:
 
 
 def _sign(row: Row) -> int:
-    """By the interval, or by the estimate where there is none."""
-    low, high = (row["low"], row["high"]) if "low" in row else (row["estimate"], row["estimate"])
-    return int(low > 0) - int(high < 0)
+    """By the interval. Without one, noise has a sign too, so none is claimed."""
+    return int(row["low"] > 0) - int(row["high"] < 0) if "low" in row else 0
+
+
+def _leaving_out_sparse(results: Results) -> list[str]:
+    """The analyses that have a result, but not from every scene."""
+    counts = results.summary[(results.summary["statistic"] == "scenes") & results.summary["group"].isna()]
+    return [
+        str(name)
+        for name, rows in counts.groupby("analysis", sort=False)
+        if rows["estimate"].any() and any("too sparse" in str(note) for note in rows["note"])
+    ]
 
 
 def _edges(row: Row) -> str:
