@@ -9,6 +9,7 @@ from scenefit_builtins.distributions.symmetric_weibull import HIGHEST_ACCEPTED_G
 CLASSES = ("power_law", "weibull", "normal", "composition", "regular", "undecided")
 MODELS = {"symmetric_weibull": "weibull", "power_law": "power_law", "normal": "normal", "weibull_mixture": "mixture"}
 """By distribution, its name in the columns of `scenes`."""
+SINGLE_MODELS = "weibull", "power_law", "normal"
 
 REGULAR_PEAK_SHARE = 1 / 3
 COMPOSED_FLAT_FRACTION = 0.25
@@ -20,6 +21,8 @@ def classify(evidence: Mapping[str, Any]) -> tuple[str, str]:
     """The first class that holds, and why, from a scene's columns. NaN and None satisfy no condition."""
     if evidence["peak_share"] > REGULAR_PEAK_SHARE:
         return "regular", "narrow spectral peaks carry much of the gradient's energy"
+    if all(math.isnan(evidence[f"{model}_misfit"]) for model in SINGLE_MODELS):
+        return "undecided", "it has nothing to fit"
     if evidence["flat_fraction"] > COMPOSED_FLAT_FRACTION:
         return "composition", "over a quarter of it is flat"
     if evidence["normal_accepted"] and evidence["gamma"] >= NORMAL_GAMMA:

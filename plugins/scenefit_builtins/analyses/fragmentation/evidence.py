@@ -32,6 +32,7 @@ COLUMN_DOCS = {
     "mixture_weight": "The share of the mixture's narrower part.",
     "mixture_scale_ratio": "The wider part's β over the narrower's.",
     "directions_accepted": "The share of directions in which the Weibull is accepted. Empty if all are undecided.",
+    "directions_undecided": "The share of directions in which it is neither accepted nor rejected.",
     "gamma_min": "The least γ of any direction.",
     "gamma_max": "The greatest γ of any direction.",
     "beta_ratio": "The greatest β of any direction over the least.",
@@ -62,11 +63,11 @@ def by_direction(fitted: Fitted) -> Array:
 
 
 def of_directions(angles: Array, beta: Array, gamma: Array, accepted: Array) -> dict[str, Cell]:
-    names = "directions_accepted", "gamma_min", "gamma_max", "beta_ratio", "beta_direction"
+    names = "directions_accepted", "directions_undecided", "gamma_min", "gamma_max", "beta_ratio", "beta_direction"
     fitted = np.isfinite(beta)
     if not fitted.any():
         return dict.fromkeys(names, math.nan)
     angles, beta, gamma = angles[fitted], beta[fitted], gamma[fitted]
     share = np.mean(accepted == 1) if np.isfinite(accepted).any() else math.nan
-    values = share, gamma.min(), gamma.max(), beta.max() / beta.min(), angles[beta.argmax()]
+    values = share, np.isnan(accepted).mean(), gamma.min(), gamma.max(), beta.max() / beta.min(), angles[beta.argmax()]
     return dict(zip(names, map(float, values), strict=True))

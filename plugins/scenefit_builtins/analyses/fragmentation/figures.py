@@ -35,7 +35,8 @@ def draw(analysis: "Fragmentation", results: Results) -> Iterator[Plot]:
             summaries = [(each, overall(each, results)) for each in kin]
             yield _shares(summaries)
             yield from _gammas(kin, results)
-            yield _sweep(summaries)
+            if fitted := [(each, summary) for each, summary in summaries if "share weibull" in summary.index]:
+                yield _sweep(fitted)
             yield _directions(summaries)
         yield from _groups(analysis, results)
         yield from _examples(analysis, results, scenes)

@@ -10,12 +10,11 @@ from scipy import special
 
 from scenefit import Array, Combined, Labels, Measured, Rule, Table, concatenate, from_rows
 from scenefit_builtins.analyses.fit.summary import median
-from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS
+from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS, SINGLE_MODELS
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
 
-SINGLE_MODELS = "weibull", "power_law", "normal"
 MEDIANS = "gamma", "beta", "delta", "directions_accepted"
 NUMBERS = (*MEDIANS, *(f"{model}_{name}" for model in SINGLE_MODELS for name in ("misfit", "p_value", "accepted")))
 REFERENCE_NS = 30, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000, 30_000, 100_000
@@ -48,6 +47,8 @@ class Gathered:
             chosen[:] = sorted([*chosen, each.scene], key=_lot)[:EXAMPLES_A_CLASS]
         group, self.label, *columns = np.frombuffer(numbers).reshape(-1, 2 + len(NUMBERS)).T
         self.columns = dict(zip(NUMBERS, columns, strict=True))
+        self.fitted: Array = np.isfinite(np.fmax.reduce([self.columns[f"{model}_misfit"] for model in SINGLE_MODELS]))
+        """Which scenes had anything to fit. Only they can accept or reject a model."""
         self.groups: dict[str | None, Array] = {None: np.arange(group.size)}
         """Each group's scenes, after all scenes under None."""
         if len(groups) > 1:
@@ -61,11 +62,11 @@ def combine(analysis: "Fragmentation", measured: Iterable[Measured]) -> Combined
     combined = Combined(columns={"scenes": {f"{model}_p_adjusted": p for model, p in adjusted.items()}})
     shares = list(_shares(scenes))
     if scenes.label.size == 1:  # Nothing varies, so there are no intervals, and statsmodels need not be imported.
-        combined.tables["summary"] = from_rows(shares)
+        combined.tables["summary"] = from_rows(share for share in shares if share["n"])
         return combined
     for model, p in adjusted.items():
         shares.append(_share(f"share {model} rejected by adjusted p", p[np.isfinite(p)] < analysis.alpha))
-    shares += [*_of_groups(scenes), *_sweep(analysis, scenes.columns)]
+    shares += [*_of_groups(scenes), *_sweep(analysis, scenes)]
     parts = _with_wilson(shares), from_rows(_medians(scenes)), *_directions(analysis.steered.angles, scenes.moments)
     combined.tables["summary"] = concatenate(parts)
     combined.examples = [scene for names in scenes.examples.values() for scene in names]
@@ -90,27 +91,31 @@ def _share(statistic: str, flags: Array, group: str | None = None, **labels: flo
 
 
 def _shares(scenes: Gathered) -> Iterator[dict[str, Any]]:
-    flags = {f"class {name}": scenes.label == index for index, name in enumerate(CLASSES)}
-    flags |= _papers_flags(*(scenes.columns[f"{model}_accepted"] == 1 for model in SINGLE_MODELS))
+    flags = _papers_flags(*(scenes.columns[f"{model}_accepted"] == 1 for model in SINGLE_MODELS))
+    flags |= {f"{model} undecided": np.isnan(scenes.columns[f"{model}_accepted"]) for model in SINGLE_MODELS}
     for group, members in scenes.groups.items():
-        yield from (_share(f"share {name}", flag[members], group) for name, flag in flags.items())
+        labels, fitted = scenes.label[members], members[scenes.fitted[members]]
+        yield from (_share(f"share class {name}", labels == index, group) for index, name in enumerate(CLASSES))
+        yield from (_share(f"share {name}", flag[fitted], group) for name, flag in flags.items())
 
 
 def _of_groups(scenes: Gathered) -> Iterator[dict[str, Any]]:
     """Two readings of the paper's "54 materials out of 61 consistently render a Weibull distribution"."""
     accepted = scenes.columns["weibull_accepted"] == 1
-    shares = np.array([accepted[members].mean() for group, members in scenes.groups.items() if group is not None])
+    groups = [members[scenes.fitted[members]] for group, members in scenes.groups.items() if group is not None]
+    shares = np.array([accepted[members].mean() for members in groups if members.size])
     if shares.size:
         yield _share("share of groups mostly weibull", shares > 0.5)
         yield _share("share of groups always weibull", shares == 1)
 
 
-def _sweep(analysis: "Fragmentation", columns: Mapping[str, Array]) -> Iterator[dict[str, Any]]:
+def _sweep(analysis: "Fragmentation", scenes: Gathered) -> Iterator[dict[str, Any]]:
+    columns = {name: column[scenes.fitted] for name, column in scenes.columns.items()}
     models = {MODELS.get(each.type): each for each in analysis.distributions}
     for size in sorted({*REFERENCE_NS, analysis.reference_n or REFERENCE_NS[0]}):
         rule = Rule(analysis.alpha, size)
         accepted = (
-            rule.accepted(models[name], dict(columns), columns[f"{name}_misfit"], columns[f"{name}_p_value"])
+            rule.accepted(models[name], columns, columns[f"{name}_misfit"], columns[f"{name}_p_value"])
             for name in SINGLE_MODELS
         )
         for name, flags in _papers_flags(*(np.array(each, bool) for each in accepted)).items():

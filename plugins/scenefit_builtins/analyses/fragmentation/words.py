@@ -20,10 +20,12 @@ if TYPE_CHECKING:
 METHODS = (
     "Following Geusebroek and Smeulders, each scene was given the first class that held for its pooled "
     f"directions: regular, if narrow spectral peaks carried over {REGULAR_PEAK_SHARE:.0%} of the gradient's energy; "
+    "undecided, if there was nothing to fit; "
     f"composition, if over {COMPOSED_FLAT_FRACTION:.0%} of the scene was flat; normal, if that model was accepted with "
     f"γ ≥ {NORMAL_GAMMA:g}; Weibull, if accepted with γ ≤ {HIGHEST_ACCEPTED_GAMMA:g}; power law, if accepted; "
     f"composition, if γ ≤ {HIGHEST_ACCEPTED_GAMMA:g}, a mixture of two Weibulls was accepted, and either the single "
     f"one was rejected or their widths differed at least {COMPOSED_SCALE_RATIO}-fold; and otherwise undecided. Shares "
+    "of accepted models leave out scenes with nothing to fit, and count an undecided model as not accepted. Shares "
     "have 95% Wilson intervals, which take scenes as independent, and p-values were adjusted over scenes by the "
     "Benjamini-Hochberg procedure."
 )
@@ -75,8 +77,14 @@ def _of_scene(analysis: "Fragmentation", results: Results, row: Any) -> Iterator
         f"(misfit {weibull.misfit:.2g}, {test})."
     )
     if row.beta_ratio > 0:
+        total = analysis.steered.angles.size
+        if row.directions_undecided == 1:
+            verdict = f"undecided in all {total} directions"
+        else:
+            verdict = f"accepted in {total * row.directions_accepted:.0f} of {total} directions"
+            verdict += f" and undecided in {total * row.directions_undecided:.0f}" if row.directions_undecided else ""
         yield (
-            f"At {setting(analysis)}, the Weibull is accepted in {row.directions_accepted:.0%} of the directions. Over "
+            f"At {setting(analysis)}, the Weibull is {verdict}. Over "
             f"all of them, γ runs from {row.gamma_min:.2f} to {row.gamma_max:.2f}, and β varies by a factor of "
             f"{row.beta_ratio:.3g} and is greatest at {row.beta_direction:g}°."
         )
@@ -90,15 +98,26 @@ def _of_collection(analysis: "Fragmentation", results: Results, scenes: int) -> 
     text = f"At {setting(analysis)}, the classes of {scenes:,} scenes are: {classes}."
     if (gamma := rows.get("median gamma")) is not None:
         text += f" The median γ is {gamma.estimate:.2f}{interval_text((gamma.low, gamma.high), '.2f')}."
+    fitted = int(rows["share weibull"].n) if "share weibull" in rows else 0
+    if fitted < scenes:
+        text += f" There is nothing to fit in {scenes - fitted:,} of them."
     yield text
+    if not fitted:
+        return
 
     size = analysis.reference_n
     rule = f"a reference sample size of {size:,.0f}" if size else f"p ≥ {analysis.alpha:g}"
     swept = summary.loc["swept share weibull"].set_index("reference_n").estimate
+    undecided = "".join(
+        f" The {spoken(model)} is undecided for {count:,.0f} of them, counted as not accepted."
+        for model in ("weibull", "power_law")
+        if (count := rows[f"share {model} undecided"]["count"])
+    )
     text = (
         f"At {setting(analysis)} and {rule}, the Weibull is accepted for {_percent(rows['share weibull'])} of the "
-        f"scenes, whatever their class, and only the power law for {_percent(rows['share power_law only'])}. The "
-        f"Weibull's share moves with the reference size, from {swept[100]:.0%} at 100 to {swept[10_000]:.0%} at 10,000."
+        f"{fitted:,} scenes with a fit, whatever their class, and only the power law for "
+        f"{_percent(rows['share power_law only'])}.{undecided} The Weibull's share moves with the reference size, from "
+        f"{swept[100]:.0%} at 100 to {swept[10_000]:.0%} at 10,000."
     )
     if (rejected := rows.get("share weibull rejected by adjusted p")) is not None:
         text += (

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import ndimage, stats
@@ -6,9 +8,13 @@ import scenefit
 from scenefit import Scene, SpecError
 from scenefit_builtins.analyses.fragmentation.classes import classify, needs_mixture
 
-UNKNOWN = {"peak_share": 0.0, "flat_fraction": 0.0, "gamma": 1.0, "mixture_scale_ratio": np.nan} | dict.fromkeys(
-    f"{model}_accepted" for model in ("weibull", "power_law", "normal", "mixture")
-)
+UNKNOWN = {
+    "peak_share": 0.0,
+    "flat_fraction": 0.0,
+    "gamma": 1.0,
+    "mixture_scale_ratio": np.nan,
+    "weibull_misfit": 0.1,
+} | dict.fromkeys(f"{model}_accepted" for model in ("weibull", "power_law", "normal", "mixture"))
 
 
 def run(scenes, **settings):
@@ -85,7 +91,7 @@ def test_the_mixture_changes_no_class_wherever_it_is_fitted():
 
 
 ODD = {
-    "blank": (np.full((60, 60), 7, np.uint8), "composition"),
+    "blank": (np.full((60, 60), 7, np.uint8), "undecided"),
     "tiny": (noise(0, (12, 12)), "undecided"),
     "all invalid": (np.full((60, 60), np.nan), "undecided"),
     "ramp": (np.indices((90, 90))[1] + 0.1 * noise(0, (90, 90)), "undecided"),
@@ -101,7 +107,7 @@ def test_an_odd_picture_gets_a_class_findings_and_figures(name):
     assert results.scenes["class"][0] == label
     text = " ".join(results.experiment.analyses[0].findings(results))
     assert f"class is {label}" in text
-    assert "nan" not in text.split()
+    assert not re.search(r"\bnan\b", text)
     assert ("fragmentation-histograms" in results.figures()) == results.fits.n.any()
 
 

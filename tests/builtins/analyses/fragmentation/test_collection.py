@@ -17,7 +17,7 @@ def picture(kind, seed):
 
 @pytest.fixture(scope="module")
 def scenes():
-    groups = {"a": ["noise"] * 4, "b": ["sparse", "halves", "halves"], "": ["noise", "tiny", "noise"]}
+    groups = {"a": ["noise"] * 4, "b": ["sparse", "halves", "halves"], "": ["noise", "tiny", "noise", "halves"]}
     kinds = [(group, kind) for group, members in groups.items() for kind in members]
     return [Scene(picture(kind, i), name=f"{7 * i % 10}-{kind}", group=group) for i, (group, kind) in enumerate(kinds)]
 
@@ -45,6 +45,7 @@ def test_shares_and_their_intervals_match_scipy(results, group, members):
     flags = {f"class {name}": scenes["class"] == name for name in ("normal", "composition", "undecided", "regular")}
     flags |= {"weibull": weibull, "power_law only": power_law & ~weibull, "weibull or power_law": power_law | weibull}
     for name, flag in flags.items():
+        flag = flag if name.startswith("class") else flag[~scenes.scene.str.endswith("tiny")]
         found = row(results, f"share {name}", group)
         wilson = stats.binomtest(int(flag.sum()), flag.size).proportion_ci(method="wilson")
         assert (found["estimate"], found["low"], found["high"]) == pytest.approx((flag.mean(), *wilson), abs=1e-12)
@@ -52,7 +53,8 @@ def test_shares_and_their_intervals_match_scipy(results, group, members):
 
 
 def test_groups_are_counted_as_the_paper_counts_materials(results):
-    shares = results.scenes.weibull_accepted.fillna(False).groupby(results.scenes.group).mean()
+    fitted = results.scenes[~results.scenes.scene.str.endswith("tiny")]
+    shares = fitted.weibull_accepted.fillna(False).groupby(fitted.group).mean()
     mostly, always = (row(results, f"share of groups {how} weibull") for how in ("mostly", "always"))
     assert (mostly["count"], always["count"], always["n"]) == ((shares > 0.5).sum(), (shares == 1).sum(), 3)
     assert 0 < always["count"] < mostly["count"]
@@ -77,7 +79,7 @@ def test_directions_are_averaged_over_the_scenes_that_have_a_fit(results):
     fits = results.fits.query("distribution == 'symmetric_weibull' and direction == 45").set_index("scene")
     ratios = (fits.beta / results.scenes.set_index("scene").beta).dropna()
     [found] = results.summary.query("statistic == 'mean relative beta' and direction == 45").to_dict("records")
-    expected = ratios.mean(), *stats.ttest_1samp(ratios, 1).confidence_interval(), 9
+    expected = ratios.mean(), *stats.ttest_1samp(ratios, 1).confidence_interval(), 10
     assert [found[name] for name in ("estimate", "low", "high", "n")] == pytest.approx(expected)
 
 
@@ -115,3 +117,29 @@ results = scenefit.run("fragmentation", [scenefit.Scene(numpy.random.default_rng
 print(json.dumps([results.scenes["class"][0], "statsmodels" in sys.modules]))
 """
     assert json.loads(subprocess.check_output([sys.executable, "-c", script])) == ["normal", False]
+
+
+def findings(results):
+    return " ".join(results.experiment.analyses[0].findings(results))
+
+
+def test_scenes_with_nothing_to_fit_change_no_share_of_acceptance(scenes):
+    nothing = [np.ones((1, 1)), np.zeros((60, 60, 4), np.uint8), np.full((60, 60), 7, np.uint8)]
+    alone, among = run(scenes[:2]), run([*scenes[:2], *(Scene(image, group="a") for image in nothing)])
+    for results in (alone, among):
+        shares = results.summary[results.summary.statistic.str.fullmatch("(swept )?share weibull")]
+        assert set(shares.n) == {2} and shares.estimate.iloc[0] == 1
+    assert row(among, "share class undecided")["count"] == 3
+    assert "nothing to fit in 3 of them" in findings(among)
+
+
+def test_undecided_fits_are_counted_in_the_findings():
+    small = [Scene(picture("halves", i)[:50, 85:135], name=str(i)) for i in range(3)]
+    results = run(small)
+    undecided = results.scenes.weibull_accepted.isna().sum()
+    assert undecided and f"The Weibull is undecided for {undecided} of them" in findings(results)
+    for scene in small:
+        results = run([scene])
+        accepted = results.fits.query("distribution == 'symmetric_weibull' and direction >= 0").accepted
+        count = accepted.isna().sum()
+        assert count and f"undecided in {'all ' * bool(count == accepted.size)}{count}" in findings(results)
