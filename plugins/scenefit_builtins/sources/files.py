@@ -17,15 +17,18 @@ class Found:
     """Files by their path below the inputs' common parent, `root`, and a count of what was passed over."""
 
     root: Path
+    inputs: Sequence[Path]
     files: dict[str, str] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)
 
     def skip(self, name: str) -> None:
         self.skipped[extension(name) or "no extension"] += 1
 
-    def nothing(self, wanted: str) -> SpecError:
+    def nothing(self, wanted: str, cure: str = "") -> SpecError:
         passed = ", ".join(f"{count} {kind}" for kind, count in self.skipped.most_common())
-        return SpecError(f"found no {wanted} in {self.root}" + (f" (passed over: {passed})" if passed else ""))
+        where = str(self.inputs[0]) + (" or the other inputs" if len(self.inputs) > 1 else "")
+        details = (passed and f" (passed over: {passed})") + (cure and f"; {cure}")
+        return SpecError(f"found no {wanted} in {where}{details}")
 
 
 def find(inputs: Sequence[Path]) -> Found:
@@ -34,7 +37,7 @@ def find(inputs: Sequence[Path]) -> Found:
         raise SpecError("no inputs: name files, folders or patterns, or give the source `paths`")
     expanded = [_expand(absolute(path)) for path in inputs]
     # The root depends on the inputs and not on what they hold, so adding a file renames no scene.
-    found = Found(common_parent(base for base, _ in expanded))
+    found = Found(common_parent(base for base, _ in expanded), inputs)
     paths: set[str] = set()
     for match in {match for _, matches in expanded for match in matches}:
         paths.update(_walk(match, (), found.skipped) if Path(match).is_dir() else [match])

@@ -33,7 +33,8 @@ class Images(ViewedPictures):
             else:
                 found.skip(name)
         if not entries:
-            raise found.nothing("images")
+            cure = 'to read a CSV file that lists them, pass --source manifest (source="manifest" in Python)'
+            raise found.nothing("images", cure if found.skipped[".csv"] else "")
         return Listing(entries, found.skipped)
 
     def read(self, entry: Entry) -> dict[str, Any]:

@@ -32,13 +32,14 @@ class Middlebury(Scans):
         entries = []
         for folder, held in folders.items():
             # An incomplete scene is listed too, so that it fails and is not lost without a word.
-            present = [[name.lower() for name in names if name.lower() in held] for names in PARTS]
-            if parts := tuple(Path(held.pop(names[0])) for names in present if names):
+            if parts := _parts(held):
                 entries.append(Entry(folder or found.root.name, files.folder_of(folder), parts))
             for name in held:
                 found.skip(name)
         if not entries:
-            raise found.nothing("folders with im0.png, disp0GT.pfm or disp0.pfm, and calib.txt")
+            raise found.nothing(
+                "folders with im0.png, disp0GT.pfm or disp0.pfm, and calib.txt", "name a scene's folder"
+            )
         return Listing(entries, found.skipped)
 
     def read(self, entry: Entry) -> dict[str, Any]:
@@ -57,6 +58,16 @@ class Middlebury(Scans):
             "Ground-truth disparity d was converted to axial depth, baseline·f/(d + doffs), and then to range along "
             f"the line of sight, with each scene's own calibration. {super().methods()}"
         )
+
+
+def _parts(held: dict[str, str]) -> tuple[Path, ...]:
+    """Takes a scene's files out of those `held` of its folder. Where the inputs name only some, it finds the rest."""
+    parts = [next((Path(held.pop(name.lower())) for name in names if name.lower() in held), None) for names in PARTS]
+    if None in parts and (named := next(filter(None, parts), None)):
+        beside = {file.name.lower(): file for file in named.parent.iterdir()}
+        for index, names in enumerate(PARTS):
+            parts[index] = parts[index] or next(filter(None, (beside.get(name.lower()) for name in names)), None)
+    return tuple(filter(None, parts))
 
 
 def read_calibration(path: Path) -> Calibration:

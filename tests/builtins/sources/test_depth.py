@@ -138,6 +138,13 @@ def test_middlebury_folders(scan, read):
     np.testing.assert_allclose(read("middlebury", scan)[0].range, 4 * RAYS)
 
 
+@pytest.mark.parametrize("named", ["yard/im0.png", "yard/calib.txt", "*/im0.png"])
+def test_a_middlebury_scene_may_be_named_by_one_of_its_files(scan, read, named):
+    (scene,) = read("middlebury", scan.parent / named)
+    assert scene.name == "yard"
+    np.testing.assert_allclose(scene.range, AXIAL * RAYS, rtol=2e-7)
+
+
 def test_an_incomplete_middlebury_scene_fails(scan, read):
     (scan / "calib.txt").unlink()
     with pytest.raises(SceneError, match=r"scene 'yard': its folder lacks calib\.txt"):

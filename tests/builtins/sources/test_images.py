@@ -119,3 +119,10 @@ def test_the_motorcycles_range_leads_to_its_right_view(read):
         for offset in (-1, 0, 1)
     }
     assert errors[0] < min(errors[-1], errors[1])
+
+
+def test_a_csv_file_points_to_the_manifest_source(tmp_path, save, read):
+    save("a.png")
+    (tmp_path / "list.csv").write_text("image\na.png\n")
+    with pytest.raises(SpecError, match=r"no images in .*list\.csv.*--source manifest"):
+        read("images", tmp_path / "list.csv")
