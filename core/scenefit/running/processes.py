@@ -1,12 +1,15 @@
 """This machine's worker processes. The module imports little, so that a worker can start while its parent does."""
 
 import atexit
+import contextlib
 import gc
 import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, wait
+from multiprocessing import resource_tracker
 from typing import Any
 
 import loky
@@ -29,20 +32,42 @@ def executor(size: int, setting: str) -> Any:
     outdated, _setting = _setting not in ("", setting), setting
     if size > 1:
         wait(_starting)  # A pool must be idle to grow.
-    return loky.get_reusable_executor(
-        size,
-        timeout=IDLE_SECONDS,
-        reuse=False if outdated else "auto",
-        initializer=_start,
-        initargs=(os.getpid(),),
-        env=ENVIRONMENT,
-    )
+    with _interrupts_held():
+        return loky.get_reusable_executor(
+            size,
+            timeout=IDLE_SECONDS,
+            reuse=False if outdated else "auto",
+            initializer=_start,
+            initargs=(os.getpid(),),
+            env=ENVIRONMENT,
+        )
+
+
+def submit(pool: Any, *call: Any) -> Future[Any]:
+    """The pool starts whichever workers it lacks."""
+    with _interrupts_held():
+        future: Future[Any] = pool.submit(*call)
+    return future
 
 
 def start_early() -> None:
     """Let the first worker import the plugins while this process does the same."""
     if not _setting:
-        _starting.append(executor(1, "").submit(int))
+        _starting.append(submit(executor(1, ""), int))
+
+
+@contextlib.contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker inherits the block, so Ctrl-C cannot reach it while its interpreter starts."""
+    if os.name != "posix":
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it would lift the block.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _start(parent: int) -> None:

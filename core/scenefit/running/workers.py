@@ -152,7 +152,7 @@ class Processes(Pool):
 
         self._executor = processes.executor(min(self.size, self._most_items), self._setting)
         try:
-            return self._executor.submit(*call)
+            return processes.submit(self._executor, *call)
         except loky.BrokenProcessPool as error:  # A worker died this instant.
             failed: Future[Any] = Future()
             failed.set_exception(error)

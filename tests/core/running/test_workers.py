@@ -184,3 +184,21 @@ def test_warm_workers_run_a_notebooks_latest_definition(study, monkeypatch, caps
 def test_a_wrong_number_of_jobs(study, jobs):
     with pytest.raises(SpecError, match="jobs must be"):
         scenefit.run(study.spec, jobs=jobs)
+
+
+SLOW_START = """
+import pathlib, sys, time
+if "--process-name" in sys.orig_argv:
+    pathlib.Path(__file__).with_name("starting").touch()
+    time.sleep(1)
+"""
+
+
+def test_ctrl_c_while_a_worker_starts_prints_no_traceback(study, start, wait_until, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(SLOW_START)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    process = start("-m", "scenefit", "run", study.spec, "--out", study.out)
+    wait_until((tmp_path / "starting").exists)
+    os.killpg(process.pid, signal.SIGINT)
+    printed, errors = process.communicate(timeout=60)
+    assert process.returncode == 130 and "to resume" in errors and "Traceback" not in printed + errors
