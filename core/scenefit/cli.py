@@ -160,12 +160,13 @@ def schema() -> None:
 @app.command()
 def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]) -> None:
     """Draw a result folder's report again, without the images."""
+    from scenefit import terminal
     from scenefit.results import load
     from scenefit.running.runner import draw
     from scenefit.storage.folder import REPORT, claim
 
     results = load(folder)
-    with claim(folder) as claimed:
+    with claim(folder, notify=terminal.warn) as claimed:
         problem = draw(claimed, results)
     typer.echo(f"Report: {folder / REPORT}")
     if problem:

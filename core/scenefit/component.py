@@ -3,15 +3,17 @@
 import builtins
 import inspect
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, GetCoreSchemaHandler, PlainSerializer, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
 from scenefit import registry
-from scenefit.errors import SpecError
+from scenefit.errors import SceneError, SpecError
+
+T = TypeVar("T")
 
 
 def _beside_spec(path: Path, info: ValidationInfo) -> Path:
@@ -21,7 +23,11 @@ def _beside_spec(path: Path, info: ValidationInfo) -> Path:
     return Path(os.path.normpath(Path(folder, os.path.expanduser(path))))  # noqa: PTH111 (Path's raises on "~x.png")
 
 
-SpecPath = Annotated[Path, AfterValidator(_beside_spec)]
+def _spelled(path: Path, info: core_schema.SerializationInfo) -> str:
+    return str((info.context or {}).get("spell", str)(path))
+
+
+SpecPath = Annotated[Path, AfterValidator(_beside_spec), PlainSerializer(_spelled, when_used="json")]
 """A path that a spec gives relative to its own folder. It is absolute once validated."""
 
 
@@ -95,6 +101,17 @@ def walk(value: Any) -> Iterator[Any]:
             yield from walk(item)
 
 
+def wrapped(component: Component, items: Iterable[object], kind: type[T]) -> Iterator[T]:
+    """What a feature or a detector yields. Bare arrays are the commonest slip."""
+    for item in items:
+        if not isinstance(item, kind):
+            raise SceneError(
+                f"{component.type!r} gave {type(item).__name__} and no {kind.__name__}; wrap each array, as in "
+                f"`yield scenefit.{kind.__name__}(array)`"
+            )
+        yield item
+
+
 def _dump(component: Any, info: core_schema.SerializationInfo) -> Any:
     # In a union, the other members' values come here too.
-    return component.model_dump(mode=info.mode) if isinstance(component, BaseModel) else component
+    return component.model_dump(mode=info.mode, context=info.context) if isinstance(component, BaseModel) else component

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from scenefit.bits import Bits
-from scenefit.component import Component
+from scenefit.component import Component, wrapped
 from scenefit.scene import Scene
 from scenefit.tables import Array, Labels
 
@@ -68,7 +68,7 @@ class Selection:
 def select(detector: Detector | None, scene: Scene, valid: Array) -> Iterator[Selection]:
     """Cross a detector's masks with the `valid` pixels. Without a detector, all of those are selected."""
     has_values = Bits.of(valid)
-    for mask in [Mask(valid)] if detector is None else detector.masks(scene, valid):
+    for mask in [Mask(valid)] if detector is None else wrapped(detector, detector.masks(scene, valid), Mask):
         for each in (mask.pixels, mask.defined):
             if each is not None and (each.shape != scene.shape or each.dtype != bool):
                 raise scene.error(f"a mask must be boolean with shape {scene.shape}, not {each.dtype} {each.shape}")

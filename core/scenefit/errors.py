@@ -5,6 +5,8 @@ import traceback
 from collections.abc import Iterable
 from pathlib import Path
 
+MOST_CHOICES = 50
+
 
 class ScenefitError(Exception):
     """Something the user can mend."""
@@ -19,11 +21,12 @@ class SceneError(ScenefitError, ValueError):
 
 
 def suggestion(word: str, valid: Iterable[str]) -> str:
-    """The nearest valid spelling of `word` or, if none is near, all of them."""
+    """The nearest valid spelling of `word` or, if none is near, the choices."""
     by_lower = {name.lower(): name for name in valid}
     if near := difflib.get_close_matches(word.lower(), by_lower, n=1):
         return f"did you mean {by_lower[near[0]]!r}?"
-    return f"choose from {', '.join(sorted(by_lower.values()))}" if by_lower else "there are none to choose from"
+    names = ", ".join(sorted(by_lower.values())[:MOST_CHOICES]) + ", …" * (len(by_lower) > MOST_CHOICES)
+    return f"choose from {names}" if names else "there are none to choose from"
 
 
 def describe(error: BaseException) -> str:

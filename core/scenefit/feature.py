@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scenefit.component import Component
+from scenefit.component import Component, wrapped
 from scenefit.scene import Scene
 from scenefit.stats.histogram import Histogram
 from scenefit.tables import Array, Labels
@@ -40,7 +40,7 @@ class Feature(Component):
     def valid(self, scene: Scene) -> Array:
         """Where any of the maps has a value."""
         valid = np.zeros(scene.shape, bool)
-        for map_ in self._checked_maps(scene):
+        for map_ in self.checked_maps(scene):
             valid |= np.isfinite(map_.values)
         return valid
 
@@ -55,11 +55,12 @@ class Feature(Component):
 
         Counts by tile are needed only if `tiled`.
         """
-        for map_ in self._checked_maps(scene):
+        for map_ in self.checked_maps(scene):
             yield Histogram.of(map_.values, where, labels=map_.labels, step=step, tiled=tiled)
 
-    def _checked_maps(self, scene: Scene) -> Iterator[Map]:
-        for map_ in self.maps(scene):
+    def checked_maps(self, scene: Scene) -> Iterator[Map]:
+        """`maps`, with a clear error for one of the wrong kind or shape. Analyses call this."""
+        for map_ in wrapped(self, self.maps(scene), Map):
             if map_.values.shape != scene.shape:
                 raise scene.error(
                     f"a map of {self.type!r} has shape {map_.values.shape}; pad it with NaN to {scene.shape}"

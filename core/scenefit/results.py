@@ -41,7 +41,7 @@ class Results:
         self.folder = folder
         """The result folder, or None if the results are only in memory."""
         self.spec: dict[str, Any] = store.get("spec")
-        """The spec with every default filled in, as plain JSON data."""
+        """The spec with every default filled in, as plain JSON data. Its paths are those of the last run, in full."""
         self.versions: dict[str, str] = store.get("versions")
         """Of scenefit and each plugin, by package."""
         self.skipped: dict[str, int] = store.get("skipped")
@@ -112,15 +112,17 @@ class Results:
     def table(
         self, name: str, analysis: str | Analysis | None = None, scene: str | EllipsisType | None = ...
     ) -> "pd.DataFrame":
-        """A table, or one analysis's part of it. It is empty if nothing gave it rows.
+        """One of `tables`, or one analysis's part of it. It is empty if nothing gave it rows.
 
         `scene` picks one scene's rows or, if None, the collection's; both are quick however long the table is.
         For `scenes`, an `analysis` picks columns instead of rows, and they keep the names that it gave them.
         """
         import pandas as pd
 
+        if name not in self._tables.names:
+            raise SpecError(f"these results have no table {name!r}; {suggestion(name, self._tables.names)}")
         analysis = None if analysis is None else self._name(analysis)
-        table = concatenate(self._tables.pieces(name, analysis, COLLECTION if scene is None else scene))
+        table = concatenate(self._tables.pieces(name, analysis, ... if scene is ... else self._scene(scene)))
         if name == "scenes":
             columns = self._tables.columns(name, analysis)
         else:
@@ -130,9 +132,7 @@ class Results:
 
     def arrays(self, analysis: str | Analysis, scene: str | None = None) -> dict[str, Array]:
         """The arrays that an analysis kept of one scene or, by default, made of the collection."""
-        parts = list(
-            self._store.parts(kind="arrays", name="", analysis=self._name(analysis), scene=scene or COLLECTION)
-        )
+        parts = list(self._store.parts(kind="arrays", name="", analysis=self._name(analysis), scene=self._scene(scene)))
         return unpack(parts[0].data) if parts else {}
 
     def previews(self, analysis: str | Analysis) -> dict[str, dict[str, Array]]:
@@ -163,6 +163,12 @@ class Results:
     def _check_unchanged(self) -> None:
         if self.folder and self._opened.get("finished") != self._finished:
             raise ScenefitError(f"another run has changed {self.folder} since these results were opened; load it again")
+
+    def _scene(self, scene: str | None) -> str:
+        if scene is not None and not self._store.has(scene):
+            names = (name for name, _, _ in self._store.stamps())
+            raise SpecError(f"these results have no scene {scene!r}; {suggestion(str(scene), names)}")
+        return scene or COLLECTION
 
     def _name(self, analysis: str | Analysis) -> str:
         name = analysis if isinstance(analysis, str) else analysis.name

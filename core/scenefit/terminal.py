@@ -33,9 +33,13 @@ def stopping_politely() -> Iterator[None]:
         raise typer.Exit(130) from None
 
 
+def warn(message: object) -> None:
+    typer.echo(f"Warning: {message}", err=True)
+
+
 def note_broken_plugins() -> None:
     for failure in registry.installed().failures:
-        typer.echo(f"Warning: {failure}", err=True)
+        warn(failure)
 
 
 def run(experiment: "Experiment", out: Path, jobs: int | None, scheduler: str | None, overwrite: bool) -> bool:
@@ -47,7 +51,7 @@ def run(experiment: "Experiment", out: Path, jobs: int | None, scheduler: str | 
     with _progress_bar() as update, choose_workers(experiment, [], jobs, scheduler, isolate=True) as workers:
         if isinstance(workers, Pool):
             workers.while_waiting = _import_drawing
-        finished = Run(experiment, [], out, update).execute(workers, overwrite)
+        finished = Run(experiment, [], out, update).execute(workers, overwrite, warn)
     for line in _summary(finished, out, time.perf_counter() - began):
         typer.echo(line)
     return not (finished.results.failures or finished.report_error)

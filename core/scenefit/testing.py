@@ -69,7 +69,7 @@ def check_feature(feature: Feature, scene: Scene | None = None) -> None:
     """Its maps have the scene's shape and respect masks, and `valid` and `histograms` agree with them."""
     check_component(feature)
     scene = scene or sample_scene()
-    maps = _layers(feature.maps, scene)
+    maps = _layers(feature.maps, scene, Map)
     for each in maps:
         _require(each.values.shape == scene.shape, "a map must have the scene's shape; pad it with NaN")
         _require(each.values.dtype.kind == "f", "a map must hold floats, so that it can hold NaN")
@@ -103,7 +103,7 @@ def check_detector(detector: Detector, scene: Scene | None = None) -> None:
         _require(np.array_equal(valid, given), "masks() must not write to `valid`, which other components share")
         return found
 
-    for mask in _layers(masks, scene):
+    for mask in _layers(masks, scene, Mask):
         for pixels in (mask.pixels, mask.pixels if mask.defined is None else mask.defined):
             _require(
                 pixels.shape == scene.shape and pixels.dtype == bool, "a mask must be boolean, of the scene's shape"
@@ -245,10 +245,14 @@ def _undisturbing(work: Callable[[Scene], T], scene: Scene) -> T:
         raise
 
 
-def _layers(give: Callable[[Scene], Iterable[Layer]], scene: Scene) -> list[Layer]:
+def _layers(give: Callable[[Scene], Iterable[Layer]], scene: Scene, kind: type[Layer]) -> list[Layer]:
     """A scene's maps or masks, which must have distinct labels and be the same each time."""
     layers = _undisturbing(lambda scene: list(give(scene)), scene)
     _require(layers, "it yields nothing; pass a scene that suits it")
+    _require(
+        all(isinstance(each, kind) for each in layers),
+        f"wrap each array, as in `yield scenefit.{kind.__name__}(array)`",
+    )
     _require(len({_key(each.labels) for each in layers}) == len(layers), "each map or mask needs labels of its own")
     _require(_same(layers, list(give(fresh(scene)))), "it must give the same result each time; draw from scene.rng()")
     return layers

@@ -235,3 +235,32 @@ def test_every_check_covers_tags_json_and_pickling(sound):
     ):
         with pytest.raises(AssertionError, match=rule):
             check(broken)
+
+
+class BareFeature(scenefit.Feature):
+    type: Literal["bare"] = "bare"
+
+    def maps(self, scene):
+        yield scene.luminance
+
+
+class BareDetector(scenefit.Detector):
+    type: Literal["bare"] = "bare"
+
+    def masks(self, scene, valid):
+        yield valid
+
+
+def test_a_bare_array_is_to_be_wrapped():
+    fit = {"type": "fit", "feature": "luminance", "distributions": ["normal"]}
+    for analysis, kind in (
+        (fit | {"feature": BareFeature()}, "Map"),
+        ({"type": "binned_means", "x": BareFeature(), "y": "range"}, "Map"),
+        (fit | {"where": BareDetector()}, "Mask"),
+    ):
+        with pytest.raises(scenefit.SceneError, match=f"wrap each array, as in `yield scenefit.{kind}"):
+            scenefit.run({"analyses": [analysis]}, testing.sample_scene(), jobs=1)
+    with pytest.raises(AssertionError, match=r"scenefit\.Map"):
+        testing.check_feature(BareFeature())
+    with pytest.raises(AssertionError, match=r"scenefit\.Mask"):
+        testing.check_detector(BareDetector())

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from scenefit.errors import ScenefitError, SpecError
 from scenefit.storage.export import write_csv
-from scenefit.storage.folder import CURE
+from scenefit.storage.folder import CURE, note_written
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,6 +58,7 @@ class Answer(ABC):
             raise SpecError(f"{folder} already holds {', '.join(taken)}; {CURE}")
         try:
             path.mkdir(parents=True, exist_ok=True)
+            note_written(path, names)
             for name, table in tables.items():
                 cells = table.astype(object).where(table.notna(), None).to_dict("list")
                 write_csv(path / f"{name}.csv", list(table), [cells])

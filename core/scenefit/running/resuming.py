@@ -1,6 +1,7 @@
 """Decides what a result folder may keep, and so what is left to measure."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from scenefit.running.inputs import UNNAMED, printable
 from scenefit.running.tasks import Item
 from scenefit.source import Entry
 from scenefit.spec.experiment import Experiment, resolve
+from scenefit.spec.paths import relative_paths, respelled
 from scenefit.storage.folder import CURE, Folder
 from scenefit.storage.store import Stamp
 
@@ -29,9 +31,10 @@ def stamps(experiment: Experiment, items: Mapping[str, Item]) -> dict[str, Stamp
     }
 
 
-def reconcile(folder: Folder, spec: Mapping[str, Any], current: Mapping[str, Stamp]) -> set[str]:
+def reconcile(folder: Folder, experiment: Experiment, current: Mapping[str, Stamp]) -> set[str]:
     """Drop the scenes that are stale or gone, and return those that stand. Refuses a folder with other results."""
-    stored = folder.store.get("spec")
+    stored, moves = folder.store.get("spec"), _moves(folder, experiment)
+    spec = respelled(experiment, lambda path: moves.get(path, path))
     kept, dropped, origins = set(), [], set()
     for name, stamp, ok in folder.store.stamps():
         if ok:
@@ -47,9 +50,25 @@ def reconcile(folder: Folder, spec: Mapping[str, Any], current: Mapping[str, Sta
         if changes := list(differences(fingerprint.method(stored), fingerprint.method(spec))):
             raise SpecError(f"{folder.path} holds the results of another spec ({'; '.join(changes[:3])}); {CURE}")
         if spec["source"] is None or stored["source"] != spec["source"]:
-            _refuse_other_inputs(folder, origins, {stamp.origin for stamp in current.values()})
+            listed = {stamp.origin for stamp in current.values()}
+            if moves:
+                new, old = next(iter(moves.items()))
+                origins = {_moved(each, old, new) for each in origins - listed} | (origins & listed)
+            _refuse_other_inputs(folder, origins, listed)
     folder.store.remove(dropped)
     return kept
+
+
+def _moves(folder: Folder, experiment: Experiment) -> dict[str, str]:
+    """Where the spec's paths used to be, for those that were moved or copied along with the folder."""
+    before = folder.store.get("paths", {})
+    by_way = {way: path for path, way in before.items()}
+    ways = relative_paths(experiment, folder.path)
+    return {path: by_way[way] for path, way in ways.items() if path not in before and way in by_way}
+
+
+def _moved(origin: str, old: str, new: str) -> str:
+    return os.path.normpath(Path(new, os.path.relpath(origin, old))) if Path(origin).is_absolute() else origin
 
 
 def _refuse_other_inputs(folder: Folder, stored: set[str], current: set[str]) -> None:

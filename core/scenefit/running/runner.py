@@ -20,9 +20,10 @@ from scenefit.running.inputs import Inputs, PathLike, detached, list_entries, so
 from scenefit.running.workers import InProcess, Processes, Workers
 from scenefit.scene import Scene
 from scenefit.spec.experiment import Experiment, ExperimentLike, SourceLike, resolve
+from scenefit.spec.paths import relative_paths, respelled
 from scenefit.storage.assembly import Tables
 from scenefit.storage.export import write_csv
-from scenefit.storage.folder import SPEC, Folder, claim, is_disk_trouble
+from scenefit.storage.folder import SPEC, Folder, Notify, claim, is_disk_trouble
 from scenefit.storage.store import Stamp, Store
 
 MAX_JOBS = 1024
@@ -59,6 +60,11 @@ def run(
     paths, scenes = sort_out(inputs)
     if scenes and source is not None:
         raise SpecError("scenes in memory need no source; pass paths, or leave `source` out")
+    if scenes and (places := [place for place in overrides or () if place.partition(".")[0] == "source"]):
+        raise SpecError(
+            f"scenes in memory have no source, so {places[0]} cannot be set; state such things on each scene, as in "
+            "Scene(image, degrees_per_pixel=0.02)"
+        )
     resolved = resolve(experiment, paths, False if scenes else source, overrides)
     with choose_workers(resolved, scenes, jobs, client) as workers:
         job = Run(resolved, scenes, out, progress)
@@ -126,12 +132,12 @@ class Run:
         self.skipped = dict(skipped)
         self.spec = experiment.model_dump(mode="json")
 
-    def execute(self, workers: Workers, overwrite: bool = False) -> Finished:
+    def execute(self, workers: Workers, overwrite: bool = False, notify: Notify = warnings.warn) -> Finished:
         if self.out is None:
             return Finished(self._in_memory(workers), len(self.items), 0)
         stamps = resuming.stamps(self.experiment, self.items)
-        with claim(self.out, overwrite=overwrite) as folder:
-            kept = resuming.reconcile(folder, self.spec, stamps)
+        with claim(self.out, overwrite=overwrite, notify=notify) as folder:
+            kept = resuming.reconcile(folder, self.experiment, stamps)
             self._record(folder)
             self._measure(folder.store, workers, {name: stamp for name, stamp in stamps.items() if name not in kept})
             complete = folder.is_complete()
@@ -152,12 +158,13 @@ class Run:
         return Results(store, None, self.experiment, previews)
 
     def _record(self, folder: Folder) -> None:
-        if folder.store.get("spec") != self.spec:
+        paths = relative_paths(self.experiment, folder.path)
+        if (folder.store.get("spec"), folder.store.get("paths")) != (self.spec, paths):
             folder.store.set(finished=None)
-        folder.store.set(spec=self.spec, versions=registry.installed().versions, skipped=self.skipped)
-        if not folder.is_complete():
+        folder.store.set(spec=self.spec, paths=paths, versions=registry.installed().versions, skipped=self.skipped)
+        if folder.store.get("finished") is None or not folder.is_intact(SPEC):
             with folder.staging() as staging:
-                text = json.dumps(self.spec, indent=2, ensure_ascii=False) + "\n"
+                text = json.dumps(respelled(self.experiment, paths.__getitem__), indent=2, ensure_ascii=False) + "\n"
                 (staging / SPEC).write_text(text, "utf-8", "backslashreplace")
 
     def _measure(self, store: Store, workers: Workers, stamps: Mapping[str, Stamp]) -> None:

@@ -1,5 +1,6 @@
 """The experiment spec: its model, and how it is read from a file, a bundled name or a dict."""
 
+import glob
 import json
 import os
 from collections import Counter
@@ -16,6 +17,7 @@ from scenefit.component import Component, named_class
 from scenefit.errors import SpecError
 from scenefit.source import Source
 from scenefit.spec.problems import explain, model_of, place
+from scenefit.storage.store import FILE_NAME
 
 MAX_SPEC_BYTES = 20_000_000
 MAX_ANALYSES = 1000
@@ -74,6 +76,8 @@ def resolve(
         problems += [*explain(error, Experiment, document), *_hidden_by(error, document)]
     if problems:
         raise _refusal(str(experiment) if isinstance(experiment, str | os.PathLike) else "the spec", problems)
+    if folder and not paths and (folder / FILE_NAME).exists():
+        _refuse_lost_inputs(resolved, folder)
     return resolved
 
 
@@ -99,6 +103,15 @@ def locate(name: str | os.PathLike[str]) -> tuple[Path, Path | None]:
             raise SpecError(f"there is no spec file {name}")
         raise registry.installed().unknown("experiment", str(name), bundled)
     return path, path.absolute().parent.resolve()
+
+
+def _refuse_lost_inputs(experiment: Experiment, results: Path) -> None:
+    for path in getattr(experiment.source, "paths", ()):
+        if not os.path.lexists(path) and not any(glob.iglob(str(path), recursive=True)):  # noqa: PTH207
+            raise SpecError(
+                f"the input {path} is not there. This spec's paths start from the result folder {results}; if that "
+                "or the inputs were moved, name the inputs after the spec"
+            )
 
 
 def _refusal(what: str, problems: list[str]) -> SpecError:

@@ -3,8 +3,12 @@
 import contextlib
 import errno
 import functools
+import hashlib
+import itertools
+import os
 import shutil
 import sqlite3
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -14,22 +18,29 @@ from scenefit.storage.store import FILE_NAME, Store
 
 LOCK = ".scenefit.lock"
 STAGING = ".scenefit-partial"
+WRITTEN = ".scenefit-written"
+"""Lists, one a line, the files in its folder that came from scenefit and that no store lists."""
 SPEC = "experiment.json"
 REPORT = "report.html"
 USUAL_EXPORTS = (SPEC, REPORT, *(f"{table}.csv" for table in STANDARD))
 CURE = "choose another folder, or pass --overwrite (overwrite=True in Python) to replace what is there"
 
+Notify = Callable[[str], None]
+
 
 class Folder:
-    """A locked result folder. Its store lists the exports, and no other file is ever replaced unless told to."""
+    """A locked result folder. Its store lists the exports, and no other file is ever replaced unless told to.
 
-    def __init__(self, path: Path, overwrite: bool) -> None:
-        self.path, self._overwrite = path, overwrite
+    An export that the user has changed is never deleted. It gets another name, of which `notify` hears.
+    """
+
+    def __init__(self, path: Path, overwrite: bool, notify: Notify) -> None:
+        self.path, self._overwrite, self._notify = path, overwrite, notify
         if not (path / FILE_NAME).exists():
             self._refuse_to_replace(USUAL_EXPORTS, ours=[])
         try:
             self.store = Store(path, create=True)
-            self.store.get("exports")
+            self.store.get("files")
         except sqlite3.OperationalError:
             raise
         except (sqlite3.DatabaseError, SpecError) as error:
@@ -41,17 +52,21 @@ class Folder:
             self.store.set(finished=None)
             self.withdraw(self.exports)
             self.store.clear()
-            self.store.set(exports=USUAL_EXPORTS)
+            self.store.set(files=dict.fromkeys(USUAL_EXPORTS))
 
     @property
-    def exports(self) -> list[str]:
-        return list(self.store.get("exports", []))
+    def exports(self) -> dict[str, str | None]:
+        """Each one's digest as it was written. None marks a name that we were told to overwrite."""
+        return dict(self.store.get("files", {}))
+
+    def is_intact(self, name: str) -> bool:
+        return (digest := self.exports.get(name)) is not None and digest == _digest(self.path / name)
 
     def is_complete(self) -> bool:
-        """Whether the run finished, and all its exports are still there."""
+        """Whether the run finished, and all its exports are as it wrote them."""
         finished = self.store.get("finished")
-        present = all((self.path / name).exists() for name in self.exports)
-        return finished is not None and self.store.get("exported") == finished and present
+        intact = (digest in (None, _digest(self.path / name)) for name, digest in self.exports.items())
+        return finished is not None and self.store.get("exported") == finished and all(intact)
 
     @contextlib.contextmanager
     def staging(self) -> Iterator[Path]:
@@ -63,7 +78,8 @@ class Folder:
             yield staging
             names = [file.relative_to(staging).as_posix() for file in staging.rglob("*") if file.is_file()]
             self._refuse_to_replace(names, ours=self.exports)
-            self.store.set(exports=sorted({*self.exports, *names}))
+            self.withdraw(self.exports.keys() & names)
+            self.store.set(files=self.exports | {name: _digest(staging / name) for name in sorted(names)})
             for name in names:
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 (staging / name).replace(self.path / name)
@@ -72,23 +88,41 @@ class Folder:
 
     def withdraw(self, names: Iterable[str]) -> None:
         """Delete exports that are out of date."""
-        names = set(names)
-        for name in filter(is_export_name, names):
+        exports = self.exports
+        for name in sorted(filter(is_export_name, names)):
+            digest = exports.pop(name)
+            if digest and (self.path / name).exists() and digest != _digest(self.path / name):
+                self._set_aside(Path(name))
             (self.path / name).unlink(missing_ok=True)
             for parent in Path(name).parents[:-1]:
                 with contextlib.suppress(OSError):  # It still holds something.
                     (self.path / parent).rmdir()
-        self.store.set(exports=sorted(set(self.exports) - names))
+        self.store.set(files=exports)
 
-    def _refuse_to_replace(self, names: Iterable[str], ours: list[str]) -> None:
+    def _set_aside(self, name: Path) -> None:
+        marks = itertools.chain(["edited"], (f"edited-{number}" for number in itertools.count(2)))
+        names = (name.with_stem(f"{name.stem}.{mark}") for mark in marks)
+        kept = next(other for other in names if not os.path.lexists(self.path / other))
+        note_written(self.path, [kept.as_posix()])
+        (self.path / name).rename(self.path / kept)
+        self._notify(f"{self.path / name} was changed after scenefit wrote it; your version is kept as {kept.name}")
+
+    def _refuse_to_replace(self, names: Iterable[str], ours: Iterable[str]) -> None:
         theirs = sorted(name for name in set(names) - set(ours) if (self.path / name).exists())
         if theirs and not self._overwrite:
             listed = ", ".join(theirs[:5])
             raise SpecError(f"{self.path} holds {listed}, which scenefit did not write; move it, {CURE}")
 
 
+def _digest(file: Path) -> str:
+    """Empty if there is no file to read."""
+    with contextlib.suppress(OSError), file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+    return ""
+
+
 @contextlib.contextmanager
-def claim(path: Path, *, overwrite: bool = False) -> Iterator[Folder]:
+def claim(path: Path, *, overwrite: bool = False, notify: Notify = warnings.warn) -> Iterator[Folder]:
     """Lock a result folder for writing, and turn the disk's errors into advice."""
     import filelock
 
@@ -101,7 +135,7 @@ def claim(path: Path, *, overwrite: bool = False) -> Iterator[Folder]:
     except OSError as error:
         raise SpecError(f"cannot write results to {path}: {error.strerror}") from None
     try:
-        yield Folder(path, overwrite)
+        yield Folder(path, overwrite, notify)
     except (sqlite3.OperationalError, OSError) as error:
         if not is_disk_trouble(error):
             raise
@@ -125,18 +159,30 @@ def is_export_name(name: str) -> bool:
     return bool(path.parts) and not path.anchor and ".." not in path.parts and not name.startswith((FILE_NAME, LOCK))
 
 
+def note_written(folder: Path, names: Iterable[str]) -> None:
+    """Keep later runs from taking these files for scenes."""
+    (folder / WRITTEN).write_text("\n".join(sorted({*_written(folder), *names})), "utf-8")
+
+
+def _written(folder: Path) -> list[str]:
+    with contextlib.suppress(OSError, UnicodeError):
+        return (folder / WRITTEN).read_text("utf-8").splitlines()
+    return []
+
+
 def output_test(out: Path | None, inputs: Iterable[Path]) -> Callable[[Path], bool]:
-    """A test for files that are no scenes: any run's exports, and all that is in `out` if it lies within an input."""
+    """A test for files that are no scenes: all that scenefit wrote, and all in `out` if it lies within an input."""
     nested = out is not None and any(Path(path).resolve() in out.resolve().parents for path in inputs)
 
     @functools.cache
     def exports(folder: Path) -> frozenset[Path]:
-        """Of the result folders at and above `folder`."""
+        """Of the folders at and above `folder`."""
         above = exports(folder.parent) if folder != folder.parent else frozenset()
+        names = _written(folder)
         with contextlib.suppress(OSError, sqlite3.DatabaseError, SpecError):
             if (folder / FILE_NAME).is_file():
-                return above | {folder / name for name in Store(folder).get("exports", [])}
-        return above
+                names += Store(folder).get("files", {})
+        return above | {folder / name for name in names} if names else above
 
     @functools.cache
     def is_closed(folder: Path) -> bool:

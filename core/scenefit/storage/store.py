@@ -150,6 +150,9 @@ class Store:
         with self._db:
             self._insert(parts)
 
+    def has(self, scene: str) -> bool:
+        return bool(self._value("SELECT 1 FROM scenes WHERE name = ?", scene))
+
     def count(self, *, ok: bool) -> int:
         return int(self._value("SELECT count(*) FROM scenes WHERE ok = ?", ok))
 

@@ -148,7 +148,8 @@ class Contrast(Analysis):
                 yield f"In the {_words(channel)} channel at σ = {sigma:g} pixels, {over}{estimates}."
         causes = {name: int(count[0]) for name, count in results.arrays(self).items()}
         if self.discs and (unknown := total - int(results.scenes["degrees_per_pixel"].notna().sum())):
-            cure = "state the size in degrees, as in --set source.width_degrees=20"
+            how = "--set source.width_degrees=20" if results.spec["source"] else "Scene(image, degrees_per_pixel=0.02)"
+            cure = f"state the size in degrees, as in {how}"
             yield f"There are no central discs in {_share(unknown, total)}: {cure}."
         if cut := causes.pop(CUT_DISC, 0):
             place = "`coverage` in contrast.csv"

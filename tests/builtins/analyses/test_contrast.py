@@ -89,6 +89,7 @@ def test_findings_give_the_cause_of_each_empty_cell():
         "all the same",
         "too few valid",
         "no central discs in 4 of 5",
+        "Scene(image, degrees_per_pixel=",
         "tenth",
     ):
         assert words in findings

@@ -62,3 +62,12 @@ def test_report_draws_again_without_the_scenes(study, command):
     study.folder.rename(study.folder.with_name("moved"))
     (study.out / "report.html").unlink()
     assert command("report", study.out).status == 0 and "sub/c" in (study.out / "report.html").read_text("utf-8")
+
+
+def test_run_and_report_say_where_an_edited_export_went(study, command):
+    scenefit.run(study.spec, out=study.out, jobs=1)
+    (study.out / "report.html").write_text("mine")
+    assert "kept as report.edited.html" in command("report", study.out).err
+    (study.out / "scenes.csv").write_text("mine")
+    done = command("run", study.spec, "--out", study.out, "-j", 1)
+    assert done.status == 0 and "kept as scenes.edited.csv" in done.err

@@ -148,3 +148,17 @@ def test_load_says_what_is_wrong_with_a_folder(study):
     with pytest.raises(SpecError, match="cannot read"):
         scenefit.load(study.out)
     assert len(scenefit.run(study.spec, out=study.out, jobs=1, overwrite=True).scenes) == 3
+
+
+def test_a_mistyped_table_or_scene_gets_a_suggestion(study):
+    results = scenefit.run(study.spec, jobs=1)
+    with pytest.raises(scenefit.SpecError, match="no table 'fit'; did you mean 'fits'"):
+        results.table("fit")
+    for call in (lambda: results.arrays("mean", "sub/d"), lambda: results.table("fits", scene="sub/d")):
+        with pytest.raises(scenefit.SpecError, match="no scene 'sub/d'; did you mean 'sub/c'"):
+            call()
+
+
+def test_scenes_in_memory_have_no_source_to_set():
+    with pytest.raises(scenefit.SpecError, match=r"source.width_degrees cannot be set.*Scene\(image, degrees_per"):
+        scenefit.run("contrast", [np.ones((9, 9))], overrides={"source.width_degrees": 10})

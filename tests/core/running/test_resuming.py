@@ -1,4 +1,5 @@
 import importlib
+import json
 import os
 import shutil
 import sys
@@ -196,3 +197,62 @@ def test_open_results_never_show_a_later_runs_rows(study, run):
     run()
     with pytest.raises(ScenefitError, match="load it again"):
         earlier.table("fits")
+
+
+@pytest.mark.parametrize("name", ["scenes.csv", "experiment.json", "report.html", "extra/mean.txt"])
+@pytest.mark.parametrize("change", ["nothing", "a scene", "overwrite"])
+def test_an_edited_export_is_kept_under_another_name_and_written_again(study, run, name, change):
+    run()
+    file = study.out / name
+    for mark in ("edited", "edited-2"):
+        file.write_text(mark)
+        if change == "a scene":
+            study.add({mark: 3})
+        with pytest.warns(UserWarning, match=f"your version is kept as {file.stem}.{mark}{file.suffix}"):
+            results = run(overwrite=change == "overwrite")
+        assert file.read_text("utf-8") != mark
+    kept = {other.read_text() for other in file.parent.glob(f"{file.stem}.edited*")}
+    assert kept == {"edited", "edited-2"}
+    assert pd.read_csv(study.out / "scenes.csv").scene.tolist() == results.scenes.scene.tolist()
+    assert run(spec=study.out / "experiment.json").digest == results.digest
+
+
+def test_an_edited_export_is_no_scene(study, run):
+    run(out=study.folder / "first")
+    (study.folder / "first/extra/mean.txt").write_text("5")
+    with pytest.warns(UserWarning, match="is kept"):
+        run(out=study.folder / "first")
+    assert run().scenes.scene.tolist() == ALL
+
+
+@pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
+@pytest.mark.parametrize("spec", ["spec.json", "out/experiment.json"])
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_moved_or_copied_project_runs_from_where_it_lies(study, run, tmp_path, tmp_path_factory, carry, spec, linked):
+    elsewhere, offset = tmp_path_factory.mktemp("elsewhere"), {"analyses.0.offset_file": "offset"}
+    (elsewhere / "link").symlink_to(tmp_path)
+    (tmp_path / "offset").write_text("0")
+    old = elsewhere / "link" if linked else tmp_path
+    run(old / "scenes", out=old / "out", overrides=offset)
+    assert json.loads((study.out / "experiment.json").read_text())["source"]["paths"] == ["../scenes"]
+    new = carry(tmp_path, elsewhere / "deeper/project")
+    (new / "scenes/a.txt").write_text("5")
+    (new / "offset").write_text("10")
+    results = run(spec=new / spec, out=new / "out", overrides=offset if spec == "spec.json" else None)
+    assert results.scenes["mean"].tolist() == [15, 12, 16]
+
+
+def test_a_moved_project_may_gain_inputs(study, run, tmp_path, tmp_path_factory):
+    run()
+    new = shutil.move(tmp_path, tmp_path_factory.mktemp("elsewhere") / "project")
+    assert len(run([new / "scenes", new / "scenes/sub"], new / "spec.json", out=new / "out").scenes) == 3
+
+
+def test_a_result_folder_moved_on_its_own(study, run, command, tmp_path):
+    run(), study.loaded()
+    moved = shutil.move(study.out, tmp_path / "archive/out")
+    assert len(scenefit.load(moved).scenes) == 3 and command("report", moved).status == 0
+    with pytest.raises(SpecError, match="were moved, name the inputs"):
+        run(spec=moved / "experiment.json", out=moved)
+    run(study.folder, moved / "experiment.json", out=moved)
+    assert len(run(spec=moved / "experiment.json", out=moved).scenes) == 3 and not study.loaded()

@@ -66,10 +66,10 @@ class Clustered(Analysis):
 
 def single_map(feature: Feature, scene: Scene) -> Array:
     """The feature's only map, as contiguous float32."""
-    maps = feature.maps(scene)
+    maps = feature.checked_maps(scene)
     first = next(maps, None)
-    if first is None or first.values.shape != scene.shape or next(maps, None) is not None:
-        raise scene.error(f"{feature.type!r} must give exactly one map of the scene's shape to be used here")
+    if first is None or next(maps, None) is not None:
+        raise scene.error(f"{feature.type!r} must give exactly one map to be used here")
     return np.require(first.values, np.float32, ["C", "W"])
 
 
