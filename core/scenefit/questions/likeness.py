@@ -57,6 +57,13 @@ def unlike_pictures(scenes: dict[str, "pd.DataFrame"]) -> Iterator[str]:
         )
     if angles := _spans(scenes, ["degrees_per_pixel"], "{:.3g}"):
         yield f"The sets differ in degrees per pixel ({angles})."
+    # Floats have no ceiling, so they have no saturated fraction.
+    floats = [name for name, rows in scenes.items() if rows["saturated_fraction"].isna().mean() > 0.5]
+    if len(floats) == 1:
+        yield (
+            f"{floats[0]} holds floats and the other set integers, so their scales may differ. Integers are scaled to "
+            "0–1, and floats are taken as they are."
+        )
 
 
 def _spans(scenes: dict[str, "pd.DataFrame"], columns: list[str], template: str) -> str:

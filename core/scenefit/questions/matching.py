@@ -29,8 +29,8 @@ class UnbalancedWarning(UserWarning):
 def match(
     a: ResultsLike,
     b: ResultsLike | None = None,
+    n: int | None = None,
     *,
-    n: int,
     groups: Sequence[str] | None = None,
     statistics: Sequence[str] | str | None = None,
     tolerance: float = 0.1,
@@ -45,7 +45,7 @@ def match(
         tolerance: The largest difference of means that counts as balanced, in standard deviations between scenes.
         seed: Another seed gives another choice.
     """
-    if not (isinstance(n, Integral) and n >= 2):
+    if n is None or not (isinstance(n, Integral) and n >= 2):
         raise SpecError(f"n must be a whole number of at least 2, not {n!r}")
     if not 0 < tolerance < math.inf:
         raise SpecError(f"the tolerance must be a positive number of standard deviations, not {tolerance}")

@@ -33,6 +33,21 @@ def test_compare_and_match_two_groups(tmp_path, monkeypatch):
     assert "NOT balanced" in matched.output
     assert pd.read_csv("matching/b.csv").scene.str.startswith("soft/").tolist() == [True] * 3
 
+    scenefit.compare("out", groups=("sharp", "soft"), statistics="beta_grey_s1p5").save("photos/soft")
+    (tmp_path / "matching").rename(tmp_path / "renamed")
+    assert len(list(scenefit.read("images", ["."]))) == 12
+
+
+def test_floats_against_integers_get_a_remark():
+    pictures = np.random.default_rng(0).integers(256, size=(3, 40, 40), dtype=np.uint8)
+    integers, floats = (
+        scenefit.run("contrast", list(each), jobs=1, overrides={"analyses.0.sigmas": [1]})
+        for each in (pictures, pictures.astype(float))
+    )
+    assert "B holds floats and the other set integers" in " ".join(scenefit.compare(integers, floats).remarks)
+    for same in (integers, floats):
+        assert "floats" not in " ".join(scenefit.compare(same, same).remarks)
+
 
 def test_a_blur_of_real_photographs_is_found(data):
     photos = list(scenefit.read("images", sorted((data / "photos").iterdir())[:12]))

@@ -71,3 +71,10 @@ def test_scenes_without_a_value_are_not_chosen(measured):
         scenefit.match(a, b, n=4)
     with pytest.raises(scenefit.SpecError, match="whole number"):
         scenefit.match(a, b, n=2.5)
+
+
+def test_n_may_be_given_by_position_but_not_left_out(measured):
+    results = measured(x=[1, 2, 3, 4])
+    assert scenefit.match(results, results, 4).a == results.scenes.scene.tolist()
+    with pytest.raises(scenefit.SpecError, match="n must be"):
+        scenefit.match(results, results)
