@@ -121,7 +121,7 @@ def correlated_fields(runs=300):
                 maps = fields(stats.gennorm(gamma), side, sigma, runs, seed=[side, int(10 * sigma), int(10 * gamma)])
                 fits = [scenefit.fit(each, "symmetric_weibull") for each in maps]
                 show(f"{side}×{side}, σ={sigma}, γ={gamma}", rejected(fits), covered(fits, "gamma", gamma))
-    show("t(5), σ=3", rejected([scenefit.fit(each, "symmetric_weibull") for each in fields(stats.t(5), 512, 3, 100)]))
+    show("t(5), σ=3", rejected([scenefit.fit(each, "symmetric_weibull") for each in fields(stats.t(5), 512, 3, runs)]))
     for sigma in (15, 30):
         fits = [scenefit.fit(each, "symmetric_weibull") for each in patchy_laplace(256, sigma, runs)]
         show(f"256×256, sizes alone correlated at σ={sigma}", rejected(fits), covered(fits, "gamma", 1))

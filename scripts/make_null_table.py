@@ -2,7 +2,7 @@
 
     python scripts/make_null_table.py
 
-It takes a quarter of an hour. Run it again whenever that distribution's estimator changes.
+It takes a few minutes. Run it again whenever that distribution's estimator changes.
 """
 
 import json

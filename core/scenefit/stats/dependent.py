@@ -16,7 +16,8 @@ from scenefit.stats.parameters import Params
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
-CELLS = 24
+CELLS = 32
+"""With 24, standard errors come out 5% too small."""
 FEWEST_UNITS = 4.5
 """Effective units: five scenes of like size will do, and five of which one has most of the pixels will not."""
 

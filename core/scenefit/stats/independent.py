@@ -9,6 +9,7 @@ from scenefit.stats.parameters import Params, chosen
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
+CELLS = 192
 RUN = 2**14
 
 
@@ -39,7 +40,8 @@ def p_value(family: Model, sample: Sample, misfit: Array) -> Array:
 
 def stderr(model: Model, sample: Sample) -> Params:
     """The standard errors of a maximum likelihood fit."""
-    sample = sample.condensed
+    if not sample.coarse and sample.weights.shape[1] > 2 * CELLS:
+        sample = sample.merged(sample.cuts(CELLS))
     pulls = in_reported_units(model, likelihood.influence(model, sample))
     return {
         name: np.sqrt(sample.mean((pull - sample.mean(pull)[:, None]) ** 2) / sample.n) for name, pull in pulls.items()
@@ -59,17 +61,14 @@ def serially_correlated(draws: Array, sample: Sample) -> bool:
     if not (draws[1:] > draws[:-1]).any() or not (draws[1:] < draws[:-1]).any():
         return False
     low, middle, high = sample.quartiles[:, 0]
-    for flags in (draws > middle, (draws > low) & (draws < high)):
-        share = np.count_nonzero(flags) / flags.size
-        both = np.count_nonzero(flags[1:] & flags[:-1]) / (flags.size - 1)
-        if abs(both - share**2) > share * (1 - share) * max(0.02, 4.5 / np.sqrt(flags.size)):
+    both = np.array([draws > middle, (draws > low) & (draws < high)])
+    shares = [np.count_nonzero(flags) / flags.size for flags in both]
+    for flags, share in zip(both, shares, strict=True):
+        together = np.count_nonzero(flags[1:] & flags[:-1]) / (flags.size - 1)
+        if abs(together - share**2) > share * (1 - share) * max(0.02, 4.5 / draws.size**0.5):
             return True
-        # Neighbours in a picture can also lie a row or a few channels apart.
-        run = flags[max(0, (flags.size - RUN) // 2) :][:RUN] - share
-        products = np.fft.irfft(np.abs(np.fft.rfft(run)) ** 2)
-        if (
-            np.abs(products[1 : run.size // 2]).max(initial=0) > products[0] * 6.5 / np.sqrt(run.size)
-            and 0.1 < share < 0.9
-        ):
-            return True
-    return False
+    # Neighbours in a picture can also lie a row or a few channels apart.
+    run = both[:, max(0, (draws.size - RUN) // 2) :][:, :RUN] - np.array(shares)[:, None]
+    products = np.fft.irfft(np.abs(np.fft.rfft(run)) ** 2)
+    clear = np.abs(products[:, 1:]).max(axis=1, initial=0) > products[:, 0] * 6.5 / run.shape[1] ** 0.5
+    return any(found and 0.1 < share < 0.9 for found, share in zip(clear.tolist(), shares, strict=True))

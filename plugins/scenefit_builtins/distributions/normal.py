@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from scenefit import Array, Distribution, Location, Params, Sample, Scale
+from scenefit_builtins.distributions.tails import LOG_2, two_sided
 
 
 class Normal(Distribution):
@@ -21,7 +22,7 @@ class Normal(Distribution):
 
     def log_tails(self, x: Array, p: Params) -> tuple[Array, Array]:
         z = (x - p["mu"]) / p["sigma"]
-        return special.log_ndtr(z), special.log_ndtr(-z)
+        return two_sided(z, special.log_ndtr(-np.abs(z)) + LOG_2)
 
     def cdf(self, x: Array, p: Params) -> Array:
         return special.ndtr((x - p["mu"]) / p["sigma"])

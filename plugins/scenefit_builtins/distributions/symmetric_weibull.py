@@ -69,12 +69,13 @@ class SymmetricWeibull(Distribution):
 
     def null(self, p: Params, n: int) -> Null:
         """From a simulated table, because the cusp at the centre defeats large-sample theory."""
-        table = _null_table()
-        logs = np.log(table["a2"])
+        table = _log_null_table()
+        logs = table["a2"]
         for axis, value in (("gamma", p["gamma"]), ("n", n)):
-            place = np.interp(np.log(value), np.log(table[axis]), np.arange(len(table[axis])))
-            logs = np.tensordot(np.maximum(1 - np.abs(np.arange(len(logs)) - place), 0), logs, 1)
-        return Null(np.exp(logs), table["p_values"])
+            place = float(np.interp(np.log(value), table[axis], np.arange(len(logs))))
+            before = min(int(place), len(logs) - 2)
+            logs = logs[before] + (place - before) * (logs[before + 1] - logs[before])
+        return Null(np.exp(logs), np.exp(table["p_values"]))
 
     def methods(self) -> str:
         return (
@@ -84,5 +85,5 @@ class SymmetricWeibull(Distribution):
 
 
 @functools.cache
-def _null_table() -> dict[str, Array]:
-    return {name: np.array(values) for name, values in json.loads(NULL_TABLE.read_bytes()).items()}
+def _log_null_table() -> dict[str, Array]:
+    return {name: np.log(values) for name, values in json.loads(NULL_TABLE.read_bytes()).items()}

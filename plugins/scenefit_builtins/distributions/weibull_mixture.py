@@ -57,7 +57,7 @@ class WeibullMixture(Distribution):
             "gamma2": shape,
         }
         cells = replace(cells.rows(each), rounded=sample.rounded)
-        found = maximise(self, cells, start, tolerance=1e-7)
+        found = maximise(self, cells, start, tolerance=1e-6)
         with np.errstate(all="ignore"):
             height = cells.mean(self.logpdf(cells.values, {name: value[:, None] for name, value in found.items()}))
         inside = np.all(
