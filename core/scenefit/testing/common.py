@@ -1,0 +1,58 @@
+"""What every check shares."""
+
+import dataclasses
+import pickle
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import cloudpickle
+import numpy as np
+
+from scenefit import registry
+from scenefit.component import Component
+
+T = TypeVar("T")
+
+
+def check_component(component: Component) -> None:
+    """It has a tag and words for Methods, and survives JSON and pickling. Every other check begins with this one."""
+    model = type(component)
+    require(
+        registry.tag(model) == component.type,
+        f'{model.__name__} needs a tag with a default, such as `type: Literal["mine"] = "mine"`',
+    )
+    survives(component, "a round trip through JSON", lambda it: model.model_validate_json(it.model_dump_json()))
+    survives(component, "pickling, which takes it to the workers", pickled)
+    require(isinstance(component.methods(), str), "methods() must return text")
+
+
+def require(holds: Any, rule: str) -> None:
+    if not holds:
+        raise AssertionError(rule)
+
+
+def pickled(value: T) -> T:
+    return pickle.loads(cloudpickle.dumps(value))
+
+
+def survives(value: T, journey: str, travel: Callable[[T], T]) -> None:
+    try:
+        arrived = travel(value)
+    except Exception as error:
+        raise AssertionError(f"{value!r} does not survive {journey}: {error}") from error
+    require(arrived == value, f"{value!r} comes back from {journey} as {arrived!r}")
+
+
+def same(first: Any, second: Any) -> bool:
+    """Equality through dataclasses, containers and arrays, with NaN equal to itself."""
+
+    def opened(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(opened, value))
+        return vars(value) if dataclasses.is_dataclass(value) else value
+
+    try:
+        np.testing.assert_equal(opened(first), opened(second))
+    except AssertionError:
+        return False
+    return True
