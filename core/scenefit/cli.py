@@ -24,6 +24,7 @@ app = typer.Typer(
 
 ExperimentName = Annotated[str, typer.Argument(help="A JSON spec, or a bundled name from `scenefit list`.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="Worker processes. [default: one a core]")]
+DemoOut = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Gets a folder a study.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Start afresh, replacing the results in the folder.")]
 Settings = Annotated[
     list[str] | None,
@@ -94,9 +95,7 @@ def run(
 
 @app.command()
 def demo(
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Gets a folder a study.")] = Path(
-        "demo-results"
-    ),
+    out: DemoOut = Path("demo-results"),
     jobs: Jobs = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -133,10 +132,11 @@ def show(
     """Print a spec, to copy and change."""
     from scenefit.spec.experiment import locate, resolve
 
-    if resolved or locate(experiment)[1]:
+    path, folder = locate(experiment)
+    if resolved or folder:
         typer.echo(json.dumps(resolve(experiment).model_dump(mode="json"), indent=2))
     else:
-        typer.echo(locate(experiment)[0].read_bytes().rstrip())
+        typer.echo(path.read_bytes().rstrip())
 
 
 @app.command("list")

@@ -25,7 +25,9 @@ def suggestion(word: str, valid: Iterable[str]) -> str:
     by_lower = {name.lower(): name for name in valid}
     if near := difflib.get_close_matches(word.lower(), by_lower, n=1):
         return f"did you mean {by_lower[near[0]]!r}?"
-    names = ", ".join(sorted(by_lower.values())[:MOST_CHOICES]) + ", …" * (len(by_lower) > MOST_CHOICES)
+    names = ", ".join(sorted(by_lower.values())[:MOST_CHOICES])
+    if len(by_lower) > MOST_CHOICES:
+        names += ", …"
     return f"choose from {names}" if names else "there are none to choose from"
 
 

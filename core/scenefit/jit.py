@@ -19,8 +19,10 @@ def kernel(function: F | None = None, *, fuse: bool = False, reorder: bool = Fal
     """
     if function is None:
         return cast(F, functools.partial(kernel, fuse=fuse, reorder=reorder))
-    fastmath = {"reassoc", "contract", "nsz"} if reorder else {"contract"} if fuse else False
-    compile_ = functools.partial(numba.njit, nogil=True, error_model="numpy", fastmath=fastmath)
+    fastmath = {"contract"} if fuse else set()
+    if reorder:
+        fastmath |= {"reassoc", "contract", "nsz"}
+    compile_ = functools.partial(numba.njit, nogil=True, error_model="numpy", fastmath=fastmath or False)
     try:
         return cast(F, compile_(cache=True)(function))
     except RuntimeError:  # Neither the install nor the home folder is writable.

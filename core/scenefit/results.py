@@ -14,7 +14,7 @@ from scenefit.analysis import Analysis
 from scenefit.errors import ScenefitError, SpecError, suggestion
 from scenefit.running import fingerprint
 from scenefit.spec.experiment import Experiment, resolve
-from scenefit.storage.assembly import USER, Tables
+from scenefit.storage.assembly import Tables
 from scenefit.storage.columns import STANDARD
 from scenefit.storage.packing import unpack
 from scenefit.storage.store import COLLECTION, FILE_NAME, Store
@@ -100,11 +100,6 @@ class Results:
         """By scene, why it failed."""
         return {name: cells["core"]["message"] for name, _, cells in self._store.scenes(ok=False)}
 
-    @property
-    def user_columns(self) -> list[str]:
-        """The columns of `scenes` that came with the input."""
-        return list(self._tables.scene_columns[USER].values())
-
     def scene_columns(self, analysis: str | Analysis) -> dict[str, str]:
         """An analysis's columns, each with its name in `scenes`. That differs where two analyses give the same name."""
         return dict(self._tables.scene_columns[self._name(analysis)])
@@ -182,7 +177,8 @@ def load(folder: str | os.PathLike[str]) -> Results:
     path = Path(folder).expanduser().absolute()
     if not (path / FILE_NAME).is_file():
         inner = ", ".join(sorted(str(Path(folder, file.parent.name)) for file in path.glob(f"*/{FILE_NAME}")))
-        raise SpecError(f"{folder} is not a result folder: it has no {FILE_NAME}" + (inner and f". Try {inner}"))
+        hint = f". Try {inner}" if inner else ""
+        raise SpecError(f"{folder} is not a result folder: it has no {FILE_NAME}{hint}")
     try:
         store = Store(path)
         if store.get("finished") is None:

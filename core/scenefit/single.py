@@ -50,19 +50,11 @@ class Fit:
     @classmethod
     def from_row(cls, distribution: Distribution, cells: Mapping[Any, Any]) -> "Fit":
         """From a row of the `fits` table."""
-        row: dict[str, Any] = {
-            name: cell.item() if isinstance(cell, np.generic) else cell for name, cell in cells.items()
-        }
-        row = {
-            name: cell if isinstance(cell, str | int | float) and cell == cell else None for name, cell in row.items()
-        }
+        row = {name: _plain_cell(cell) for name, cell in cells.items()}
         names = [name for name in row if f"{name}_se" in row and row[name] is not None]
-        rest: dict[str, Any] = {name: row[name] for name in cls.__annotations__ if name in row} | {
-            "distribution": distribution
-        }
-        return cls(
-            params={name: row[name] for name in names}, stderr={name: row[f"{name}_se"] for name in names}, **rest
-        )
+        params, stderr = {name: row[name] for name in names}, {name: row[f"{name}_se"] for name in names}
+        rest = {name: row[name] for name in cls.__annotations__ if name in row and name != "distribution"}
+        return cls(distribution, params=params, stderr=stderr, **rest)
 
     def interval(self, name: str, level: float = 0.95) -> tuple[float, float] | None:
         """A confidence interval by Student's t on the number of units; for a positive quantity, on its log."""
@@ -122,6 +114,13 @@ def fit(
         raise SpecError("alpha must lie between 0 and 1, and step and reference_n must be positive")
     table = _fitter(array, keep, step, model).fit(model, Rule(alpha, reference_n))
     return Fit.from_row(model, {name: column[0] for name, column in table.items()})
+
+
+def _plain_cell(cell: Any) -> Any:
+    """Python's own types, with None for every kind of empty cell."""
+    if isinstance(cell, np.generic):
+        cell = cell.item()
+    return cell if isinstance(cell, str | int | float) and cell == cell else None
 
 
 def _checked(values: ArrayLike, mask: ArrayLike | None) -> tuple[Array, Array]:

@@ -14,6 +14,7 @@ from rich.table import Table
 
 from scenefit import registry
 from scenefit.errors import SpecError
+from scenefit.wording import count_of
 
 if TYPE_CHECKING:
     from scenefit.running.runner import Finished, Progress
@@ -124,7 +125,7 @@ def _summary(finished: "Finished", out: Path, seconds: float) -> Iterator[str]:
     failures, skipped = finished.results.failures, finished.results.skipped
     counts = f"{finished.total - finished.reused - len(failures)} measured"
     counts += f", {finished.reused} kept from an earlier run" if finished.reused else ""
-    yield f"{finished.total} scene{'s' * (finished.total != 1)} in {seconds:.1f} s: {counts}, {len(failures)} failed."
+    yield f"{count_of(finished.total, 'scene')} in {seconds:.1f} s: {counts}, {len(failures)} failed."
     yield from (f"  {line}" for line in list_failures(failures))
     if skipped:
         yield f"Passed over: {count_skipped(skipped)}."

@@ -8,7 +8,8 @@ import numpy as np
 
 from scenefit.errors import SpecError
 from scenefit.questions.answer import Answer, number
-from scenefit.questions.sets import ResultsLike, Sets, pooled_sd, rounding
+from scenefit.questions.sets import ResultsLike, Sets
+from scenefit.questions.spread import pooled_sd, rounding
 from scenefit.tables import Array
 
 if TYPE_CHECKING:
@@ -83,11 +84,10 @@ class Comparison(Answer):
         a, b, counts = self._sets.a, self._sets.b, self.table["verdict"].value_counts()
         sizes = f"{len(a)} pairs" if self.paired else f"{len(b)} and {len(a)} scenes"
         undecided = counts.get("undecided", 0)
+        caution = " Undecided is no evidence that the sets are alike." if undecided else ""
         return (
             f"{b.name} minus {a.name}, {sizes}: {counts.get('different', 0)} different, "
-            f"{counts.get('equivalent', 0)} equivalent within {self.margin:g} sd, {undecided} undecided."
-            + " Undecided is no evidence that the sets are alike."
-            * bool(undecided)
+            f"{counts.get('equivalent', 0)} equivalent within {self.margin:g} sd, {undecided} undecided.{caution}"
         )
 
     def methods(self) -> str:
@@ -124,7 +124,7 @@ class Comparison(Answer):
         return {
             "statistic": list(table["statistic"]),
             "difference": [number(value, "+.3g") for value in table["difference"]],
-            f"{self._level} interval": [low and f"{low} to {high}" for low, high in ends],
+            f"{self._level} interval": [f"{low} to {high}" if low else "" for low, high in ends],
             "in sd": [number(value, "+.2f") for value in table["effect"]],
             "adjusted p": [number(value, ".2g") for value in table["p_adjusted"]],
             "verdict": [
@@ -170,10 +170,13 @@ def _row(all_a: Array, all_b: Array, paired: bool, margin: float, alpha: float) 
     # Values as small as 1e-200 do occur, and their squares would vanish.
     unit = max(np.abs(a).max(), np.abs(b).max())
     sd = float(pooled_sd(a / unit, b / unit)) * unit
-    sd *= sd > noise
-    if np.ptp(b - a) <= noise if paired else not sd:
+    if sd <= noise:
+        sd = 0.0
+    spreadless = np.ptp(b - a) <= noise if paired else not sd
+    if spreadless:
         found = _without_spread(a.size, b.size, paired, abs(difference) < margin * sd)
-        found |= {"low": difference, "high": difference} if paired else {}
+        if paired:
+            found |= {"low": difference, "high": difference}
     else:
         found = _t_tests(a / unit, b / unit, paired, margin * sd / unit, alpha)
         found["low"], found["high"] = found["low"] * unit, found["high"] * unit

@@ -8,6 +8,7 @@ import numpy as np
 
 from scenefit.errors import SpecError
 from scenefit.results import Results
+from scenefit.spec.differences import differences
 from scenefit.tables import Array
 
 if TYPE_CHECKING:
@@ -18,23 +19,23 @@ SIZE_TOLERANCE = 0.02
 
 def refuse_unlike_analyses(first: Results, second: Results) -> None:
     ours, theirs = ({each["name"]: each for each in results.spec["analyses"]} for results in (first, second))
-    if differences := list(_differences(ours, theirs, "analyses")):
+    if found := list(_differences(ours, theirs, "analyses")):
         lines = ["these results were measured differently, so they cannot be compared; run one spec on both sets"]
-        raise SpecError("\n  ".join(lines + differences))
+        raise SpecError("\n  ".join(lines + found))
 
 
-def _differences(ours: Any, theirs: Any, place: str) -> Iterator[str]:
-    if isinstance(ours, dict) and isinstance(theirs, dict):
-        for key in ["type"] if ours.get("type") != theirs.get("type") else ours | theirs:
-            if key in ours and key in theirs:
-                yield from _differences(ours[key], theirs[key], f"{place}.{key}")
-            else:
-                yield f"{place}.{key}: only in the {'first' if key in ours else 'second'}"
-    elif isinstance(ours, list) and isinstance(theirs, list) and len(ours) == len(theirs):
-        for index, pair in enumerate(zip(ours, theirs, strict=True)):
-            yield from _differences(*pair, f"{place}.{index}")
-    elif ours != theirs:
-        yield f"{place}: {json.dumps(ours, ensure_ascii=False)} against {json.dumps(theirs, ensure_ascii=False)}"
+def _differences(first: Any, second: Any, root: str) -> Iterator[str]:
+    for place, ours, theirs in differences(first, second, root):
+        if isinstance(ours, dict) and isinstance(theirs, dict):
+            yield f"{place}.type: {_json(ours.get('type'))} against {_json(theirs.get('type'))}"
+        elif (ours is None or theirs is None) and isinstance(ours or theirs, dict):
+            yield f"{place}: only in the {'first' if ours else 'second'}"
+        else:
+            yield f"{place}: {_json(ours)} against {_json(theirs)}"
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def unlike_reading(first: Results, second: Results) -> Iterator[str]:

@@ -12,8 +12,11 @@ import numpy as np
 from scenefit.errors import SpecError
 from scenefit.questions.answer import Answer, number
 from scenefit.questions.balancing import balanced_subsets
-from scenefit.questions.sets import ResultsLike, Sets, Side, listed, pooled_sd, rounding
+from scenefit.questions.sets import ResultsLike, Sets
+from scenefit.questions.side import Side
+from scenefit.questions.spread import pooled_sd, rounding
 from scenefit.tables import Array
+from scenefit.wording import first_few
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,7 +81,7 @@ class Matching(Answer):
         ratio = self.balance["sd_ratio_after"]
         self.remarks = list(sets.remarks)
         if unlike := self.balance["statistic"][(ratio > UNLIKE_SPREADS) | (ratio < 1 / UNLIKE_SPREADS)].tolist():
-            self.remarks.append(f"The chosen sets' spreads differ over {UNLIKE_SPREADS:g}-fold in {listed(unlike)}.")
+            self.remarks.append(f"The chosen sets' spreads differ over {UNLIKE_SPREADS:g}-fold in {first_few(unlike)}.")
 
     @property
     def balanced(self) -> bool:
@@ -95,7 +98,7 @@ class Matching(Answer):
             return f"Balanced: {chosen}. {change}"
         return (
             f"NOT balanced: no choice of {chosen} was found within {self.tolerance:g} sd in "
-            f"{listed(table['statistic'][~table['balanced']].tolist())}. {change} Ask for fewer scenes or fewer "
+            f"{first_few(table['statistic'][~table['balanced']].tolist())}. {change} Ask for fewer scenes or fewer "
             "statistics, or add scenes where the sets overlap."
         )
 
@@ -143,7 +146,7 @@ def _in_both(sets: Sets) -> Sets:
     if known.all() or not known.any():
         return sets
     names = np.array(sets.statistics)
-    remark = f"Not balanced, since one set has no values: {listed(names[~known].tolist())}."
+    remark = f"Not balanced, since one set has no values: {first_few(names[~known].tolist())}."
     return replace(sets, statistics=names[known].tolist(), remarks=[*sets.remarks, remark])
 
 
@@ -154,7 +157,7 @@ def _eligible(sets: Sets, n: int) -> Sets:
     for side in (sets.a, sets.b):
         known = np.isfinite(side.values(sets.statistics))
         sides.append(complete := side.rows(np.flatnonzero(known.all(axis=1))))
-        lacking = listed(np.array(sets.statistics)[~known.all(axis=0)].tolist())
+        lacking = first_few(np.array(sets.statistics)[~known.all(axis=0)].tolist())
         if len(complete) < n:
             cause = f" with every statistic (the others lack {lacking})" if lacking else ""
             raise SpecError(f"{side.name} has only {len(complete)} scenes{cause}, so {n} cannot be chosen")

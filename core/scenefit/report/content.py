@@ -59,7 +59,7 @@ class Content:
 
         taken: set[str] = set()
         for analysis in self.analyses:
-            whose = f"[{analysis.name}] " * (len(self.analyses) > 1)
+            whose = f"[{analysis.name}] " if len(self.analyses) > 1 else ""
             with self.attempt(f"figures of {analysis.name}"):
                 for plot in analysis.figures(self.results):
                     plain_log_ticks(plot.figure.axes)
@@ -81,6 +81,7 @@ def _claim(name: str, taken: set[str]) -> str:
     name = stem = re.sub(r"[^\w.-]+", "-", name).strip("-").encode()[:200].decode(errors="ignore")
     copy = 1
     while name.lower() in taken:  # Some file systems ignore case.
-        name = f"{stem}-{(copy := copy + 1)}"
+        copy += 1
+        name = f"{stem}-{copy}"
     taken.add(name.lower())
     return name

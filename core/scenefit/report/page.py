@@ -12,6 +12,7 @@ from scenefit.report import sheet
 from scenefit.report.content import Content
 from scenefit.results import Results
 from scenefit.storage.folder import REPORT
+from scenefit.wording import count_of
 
 BUDGET = 14_000_000
 """In bytes, for the page's figures and its table together. What does not fit is left to the files beside it."""
@@ -38,10 +39,10 @@ def write_report(results: Results, folder: Path) -> Report:
         for plot in content.plots():
             with content.attempt(f"the figure {plot.name}"):
                 picture = save(plot, folder)
-                pictures.append(
-                    picture if used + len(picture.address) < FIGURES_BUDGET else replace(picture, address="")
-                )
-                used += len(pictures[-1].address)
+                if used + len(picture.address) >= FIGURES_BUDGET:
+                    picture = replace(picture, address="")
+                pictures.append(picture)
+                used += len(picture.address)
     parts = {"findings": findings, "problems": content.problems, "methods": methods, "pictures": pictures}
     page = _render("report.html", results, sheet=sheet.pack(results.scenes, BUDGET - used), **parts)
     (folder / REPORT).write_text(page, "utf-8", "backslashreplace")
@@ -74,5 +75,5 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"text": sheet.text, "count_of": lambda n, noun: f"{n:,} {noun}{'s' * (n != 1)}"}
+    templates.filters |= {"text": sheet.text, "count_of": count_of}
     return templates

@@ -38,11 +38,13 @@ def save(plot: Plot, folder: Path) -> Picture:
     figure.set_layout_engine(None)  # Laying out costs more than drawing, so the PDF reuses this one.
     with PdfPages(pdf := io.BytesIO(), metadata={"CreationDate": None}) as pages:
         pages.savefig(figure)
-    pixels.save(shown := io.BytesIO(), kind := "png", dpi=(DPI, DPI), compress_level=3)
+    shown, kind = io.BytesIO(), "png"
+    pixels.save(shown, kind, dpi=(DPI, DPI), compress_level=3)
     (folder / FOLDER).mkdir(exist_ok=True)
     (folder / f"{path}.pdf").write_bytes(pdf.getvalue())
     (folder / f"{path}.png").write_bytes(shown.getvalue())
     if shown.tell() > LARGEST_LOSSLESS:
-        pixels.save(shown := io.BytesIO(), kind := "jpeg", quality=80)
+        shown, kind = io.BytesIO(), "jpeg"
+        pixels.save(shown, kind, quality=80)
     address = f"data:image/{kind};base64,{base64.b64encode(shown.getvalue()).decode()}"
     return Picture(path, plot.caption, figure.get_figwidth(), address)

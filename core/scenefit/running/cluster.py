@@ -1,6 +1,7 @@
 """Workers on a Dask cluster. They must have the same plugins, and see the input files at the same paths."""
 
 import functools
+import math
 import time
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import CancelledError, Future
@@ -31,12 +32,12 @@ class Cluster(Pool):
     def __init__(self, experiment: Experiment, client: Any) -> None:
         super().__init__(experiment)
         self._client, self._executor = client, client.get_executor(pure=False)
-        self._threads, self._counted, self._manned = 0, -PATIENCE_SECONDS * 1.0, time.monotonic()
+        self._threads, self._counted_at, self._had_workers_at = 0, -math.inf, time.monotonic()
 
     @property
     def size(self) -> int:
-        if time.monotonic() - self._counted > 2:  # Workers come and go.
-            self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+        if time.monotonic() - self._counted_at > 2:  # Workers come and go.
+            self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
         return max(self._threads, 1)
 
     @functools.cached_property
@@ -64,8 +65,8 @@ class Cluster(Pool):
 
     def check(self) -> None:
         if self.size and self._threads:
-            self._manned = time.monotonic()
-        elif time.monotonic() - self._manned > PATIENCE_SECONDS:
+            self._had_workers_at = time.monotonic()
+        elif time.monotonic() - self._had_workers_at > PATIENCE_SECONDS:
             raise ScenefitError("the Dask cluster has no workers; start some, and run the same command to resume")
 
 

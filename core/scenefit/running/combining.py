@@ -35,7 +35,8 @@ class Stream:
                 elif part.kind == "arrays":
                     measurement.arrays = unpack(part.data)
             core = cells["core"]
-            group, _ = core.pop("group"), core.pop("message")
+            group = core.pop("group")
+            del core["message"]
             yield Measured(scene, group, cells["user"] | core, measurement)
 
 

@@ -167,7 +167,7 @@ class _LoadedCode:
     def add(self, value: Any, *, data: bool = False) -> None:
         if isinstance(value, property | functools.cached_property):
             value = value.fget if isinstance(value, property) else value.func
-        elif not isinstance(value, ModuleType | type) and callable(value) | isinstance(value, classmethod):
+        elif not isinstance(value, ModuleType | type) and (callable(value) or isinstance(value, classmethod)):
             value = inspect.unwrap(value)
         if isinstance(value, ModuleType):
             self.imported.add(_top(value.__name__))

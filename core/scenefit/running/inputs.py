@@ -91,12 +91,12 @@ def detached(item: Entry | Scene) -> Entry | Scene:
 
 
 def _named(items: list[Any]) -> list[Scene]:
-    scenes = []
+    scenes, digits = [], max(4, len(str(len(items) - 1)))
     for index, item in enumerate(items):
         if not isinstance(item, Scene) and not hasattr(item, "__array__") and not hasattr(item, "__array_interface__"):
             raise SpecError(f"an input must be a path, a Scene or an array, not {type(item).__name__}")
         scene = fresh(item) if isinstance(item, Scene) else Scene(item)
-        scene.name = printable(str(scene.name)) or f"{UNNAMED}{index:0{max(4, len(str(len(items) - 1)))}}"
+        scene.name = printable(str(scene.name)) or f"{UNNAMED}{index:0{digits}}"
         scene.group = printable(str(scene.group))
         scenes.append(scene)
     return _in_order(scenes)

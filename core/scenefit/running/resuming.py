@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from scenefit.running import fingerprint
 from scenefit.running.inputs import UNNAMED, printable
 from scenefit.running.tasks import Item
 from scenefit.source import Entry
+from scenefit.spec.differences import differences
 from scenefit.spec.experiment import Experiment, resolve
 from scenefit.spec.paths import relative_paths, respelled
 from scenefit.storage.folder import CURE, Folder
@@ -47,7 +48,11 @@ def reconcile(folder: Folder, experiment: Experiment, current: Mapping[str, Stam
         if stored != spec:
             with contextlib.suppress(SpecError):  # An earlier release may have had fewer settings to fill in.
                 stored = resolve(stored).model_dump(mode="json")
-        if changes := list(differences(fingerprint.method(stored), fingerprint.method(spec))):
+        changes = [
+            f"{place} was {_brief(old)} and is now {_brief(new)}"
+            for place, old, new in differences(fingerprint.method(stored), fingerprint.method(spec))
+        ]
+        if changes:
             raise SpecError(f"{folder.path} holds the results of another spec ({'; '.join(changes[:3])}); {CURE}")
         if spec["source"] is None or stored["source"] != spec["source"]:
             listed = {stamp.origin for stamp in current.values()}
@@ -77,18 +82,6 @@ def _refuse_other_inputs(folder: Folder, stored: set[str], current: set[str]) ->
     if unlisted or stored.isdisjoint(current):
         example = f", such as {unlisted}" if unlisted else ""
         raise SpecError(f"{folder.path} holds the results of other inputs{example}; {CURE}")
-
-
-def differences(old: Any, new: Any, place: str = "") -> Iterator[str]:
-    """Where two specs differ, in words."""
-    if isinstance(old, dict) and isinstance(new, dict) and old.get("type") == new.get("type"):
-        for key in old | new:
-            yield from differences(old.get(key), new.get(key), f"{place}.{key}")
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        for index, pair in enumerate(zip(old, new, strict=True)):
-            yield from differences(*pair, f"{place}.{index}")
-    elif old != new:
-        yield f"{place[1:]} was {_brief(old)} and is now {_brief(new)}"
 
 
 def _brief(value: Any) -> str:

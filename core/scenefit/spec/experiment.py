@@ -165,7 +165,7 @@ def _repeated_names(names: list[str]) -> str:
     # Names become file names, which some systems compare without case.
     counts = Counter(name.lower() for name in names)
     repeated = ", ".join(repr(name) for name, count in counts.items() if count > 1)
-    return repeated and f'more than one analysis is named {repeated}; give each its own "name"'
+    return f'more than one analysis is named {repeated}; give each its own "name"' if repeated else ""
 
 
 def _hidden_by(error: ValidationError, document: Mapping[str, Any]) -> list[str]:

@@ -17,7 +17,6 @@ from scenefit.tables import Array, Table
 
 DEFAULT_CRITICAL_VALUE = 0.757
 TOO_FEW = "no standard errors: this estimator needs more values before they can be trusted"
-OUTCOMES = np.array(["ok", "no_solution", "at_bound", "at_bound"], object)
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,8 @@ class Fitter:
     @classmethod
     def of(cls, histogram: Histogram) -> "Fitter":
         few = histogram.units.counts.shape[2] < dependent.FEWEST_UNITS
-        return cls(histogram.sample, histogram.zeros, histogram, doubt=dependent.too_few(histogram.units) * few)
+        doubt = dependent.too_few(histogram.units) if few else ""
+        return cls(histogram.sample, histogram.zeros, histogram, doubt=doubt)
 
     @np.errstate(all="ignore")
     def fit(self, distribution: Distribution, rule: Rule, set_aside: float = 0, *, tested: bool = True) -> Table:
@@ -120,13 +120,9 @@ class Fitter:
         model = family = Model.on(sample, distribution, params)
         by_likelihood = distribution.estimator == "ml"
         if not by_likelihood:  # A² has no usable null at any other estimate, so the family is tested at this one.
-            best = _estimate(distribution, sample, np.ones(len(sample), bool), "ml")
-            failed = _outcome(distribution, best) != "ok"
-            family = replace(model, params={name: np.where(failed, np.nan, value) for name, value in best.items()})
+            family = replace(model, params=_best_of_family(distribution, sample))
             misfit = anderson_darling.misfit(distribution, sample, family.params)
-        cusps = distribution.irregular(params)
-        held = np.column_stack([cusps.get(name, np.zeros(len(sample), bool)) for name in distribution.estimated])
-        held &= model.free
+        held = _cusps(model)
         smooth = replace(model, free=model.free & ~held)
 
         if self.independent and by_likelihood:
@@ -143,17 +139,8 @@ class Fitter:
             p_value = independent.p_value(family, sample, misfit) if np.isfinite(misfit[0]) else misfit
             found = replace(found, p_value=p_value, units=sample.n, note=[""])
         if (few := sample.n < distribution.fewest_for_errors(params)).any():
-            stderr = {name: np.where(few, np.nan, error) for name, error in found.stderr.items()}
-            found = replace(
-                found,
-                stderr=stderr,
-                note=[note or TOO_FEW * lacks for note, lacks in zip(found.note, few.tolist(), strict=True)],
-            )
-        gaps = np.isnan(sum(found.stderr.values(), np.zeros(len(sample)))).tolist()
-        rows = zip(found.note, np.isnan(found.p_value).tolist(), gaps, held.tolist(), strict=True)
-        names = distribution.estimated
-        notes = [note or _note(untested, gap, list(compress(names, cusps))) for note, untested, gap, cusps in rows]
-        return replace(found, note=notes)
+            found = _without_errors(found, few)
+        return _explained(found, distribution.estimated, held)
 
     def _split(self, histogram: Histogram, sample: Sample) -> Split:
         if sample.floor is not None:
@@ -186,7 +173,37 @@ def _outcome(distribution: Distribution, params: Params) -> Array:
     for name, domain in distribution.parameters.items():
         bound = bound | (params[name] <= domain.low) | (params[name] >= domain.high)
         missing = missing | np.isnan(params[name])
-    return OUTCOMES[2 * bound + missing]
+    status = np.full(len(bound), "ok", object)
+    status[missing] = "no_solution"
+    status[bound] = "at_bound"
+    return status
+
+
+def _best_of_family(distribution: Distribution, sample: Sample) -> Params:
+    """The maximum likelihood estimates, and NaN where they fail."""
+    best = _estimate(distribution, sample, np.ones(len(sample), bool), "ml")
+    failed = _outcome(distribution, best) != "ok"
+    return {name: np.where(failed, np.nan, value) for name, value in best.items()}
+
+
+def _cusps(model: Model) -> Array:
+    """For each row, the free parameters in which the likelihood has a cusp."""
+    irregular, smooth = model.distribution.irregular(model.params), np.zeros(len(model.free), bool)
+    return np.column_stack([irregular.get(name, smooth) for name in model.distribution.estimated]) & model.free
+
+
+def _without_errors(found: Evidence, rows: Array) -> Evidence:
+    stderr = {name: np.where(rows, np.nan, error) for name, error in found.stderr.items()}
+    notes = [TOO_FEW if few and not note else note for note, few in zip(found.note, rows.tolist(), strict=True)]
+    return replace(found, stderr=stderr, note=notes)
+
+
+def _explained(found: Evidence, names: list[str], cusps: Array) -> Evidence:
+    """With a note in every row that lacks a p-value or a standard error."""
+    gaps = np.isnan(sum(found.stderr.values(), np.zeros(len(cusps)))).tolist()
+    rows = zip(found.note, np.isnan(found.p_value).tolist(), gaps, cusps.tolist(), strict=True)
+    notes = [note or _note(untested, gap, list(compress(names, held))) for note, untested, gap, held in rows]
+    return replace(found, note=notes)
 
 
 def _note(untested: bool, incomplete: bool, names: list[str]) -> str:

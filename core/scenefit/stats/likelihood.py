@@ -102,7 +102,8 @@ def maximise(
             if not (outside := np.isneginf(pointwise(distribution, sample, params)).any(axis=1)).any():
                 break
             for name, domain in distribution.parameters.items():
-                params[name][outside] *= 2 if isinstance(domain, Scale) else 1
+                if isinstance(domain, Scale):
+                    params[name][outside] *= 2
         for _ in range(150):
             part = sample.rows(active)
             better, gain = _climb(Model.on(part, distribution, chosen(params, active)), part)

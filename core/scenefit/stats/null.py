@@ -67,9 +67,7 @@ def simulated(distribution: "Distribution", p: Params, n: int, runs: int, rng: n
     with np.errstate(all="ignore"):
         params = distribution.maximum_likelihood(sample)
         a2 = n * anderson_darling.misfit(distribution, sample, params)
-    inside = [
-        (domain.low < params[name]) & (params[name] < domain.high) for name, domain in distribution.parameters.items()
-    ]
+    inside = [domain.contains(params[name]) for name, domain in distribution.parameters.items()]
     a2 = a2[np.all(inside, axis=0) & np.isfinite(a2)]
     return Null(np.quantile(a2, 1 - LEVELS) if a2.size >= 50 else np.full(LEVELS.size, np.nan), LEVELS)
 

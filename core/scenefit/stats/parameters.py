@@ -18,6 +18,10 @@ class Parameter:
     low: float = -math.inf
     high: float = math.inf
 
+    def contains(self, values: Array) -> Array:
+        """Which values lie strictly between the bounds."""
+        return (self.low < values) & (values < self.high)
+
     def initial(self, sample: Sample) -> Array:
         raise NotImplementedError
 

@@ -59,6 +59,7 @@ def _ladder(distribution: "Distribution", p: Params, count: int) -> Array:
     rungs = np.exp(2.5 * np.sinh(np.linspace(-3.7, 3.7, count)))
     if np.isfinite(low) and np.isfinite(high):
         return low + (high - low) * np.minimum(rungs / (1 + rungs), ONE_LESS)
-    centre = first(Location, low if np.isfinite(low) else high if np.isfinite(high) else 0.0)
+    finite_end = next((end for end in (low, high) if np.isfinite(end)), 0.0)
+    centre = first(Location, finite_end)
     distances = first(Floor, 0.0) + first((Scale, Floor), 1.0) * rungs
     return np.clip(centre + np.concatenate([-distances, distances], axis=-1), low, high)

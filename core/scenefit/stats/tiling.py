@@ -75,11 +75,8 @@ def _room(values: Array, where: Array, density: float, ignore_zeros: bool) -> in
         return 1
     middle = some[some.size // 2]
     # Rounded values tie at the median. They go to the side that leaves the signs better balanced.
-    above = (
-        values >= middle
-        if some.searchsorted(middle) + some.searchsorted(middle, "right") > some.size
-        else values > middle
-    )
+    ties_go_up = some.searchsorted(middle) + some.searchsorted(middle, "right") > some.size
+    above = values >= middle if ties_go_up else values > middle
     length = _correlation_length((2 * above.view(np.int8) - 1) * where)
     return max(1, int(values.shape[1] / (CORRELATION_LENGTHS * length)))
 

@@ -44,9 +44,11 @@ class Tables:
         names: dict[str, dict[str, str]] = {owner: {} for owner in own}
         for owner, columns in own.items():
             for column in columns:
-                name, shared = column, givers[column] > (owner != USER)
-                while shared or name in taken:
-                    name, shared = f"{owner or 'user'}_{name}", False
+                prefix = f"{owner or 'user'}_"
+                other_givers = givers[column] if owner == USER else givers[column] - 1
+                name = prefix + column if other_givers else column
+                while name in taken:
+                    name = prefix + name
                 taken.add(name)
                 names[owner][column] = name
         return names

@@ -16,7 +16,7 @@ from scenefit.tables import Table
 
 FILE_NAME = "scenefit.sqlite"
 FORMAT = 1
-"""Every later release must open every earlier format. tests/core/stored/ holds a sample of each."""
+"""Every later release must open every earlier format. tests/core/running/stored/ holds a sample of each."""
 COLLECTION = ""
 """Stands for the scene, in parts that belong to the whole collection."""
 
@@ -95,11 +95,10 @@ class Store:
     """
 
     def __init__(self, folder: Path | None, *, create: bool = False) -> None:
-        target = (
-            f"{(folder / FILE_NAME).absolute().as_uri()}?mode={'rwc' if create else 'rw'}" if folder else ":memory:"
-        )
+        mode = "rwc" if create else "rw"
+        target = f"{(folder / FILE_NAME).absolute().as_uri()}?mode={mode}" if folder else ":memory:"
         self._db = sqlite3.connect(target, uri=True, timeout=60, check_same_thread=False)
-        self.close = weakref.finalize(self, self._db.close)
+        weakref.finalize(self, self._db.close)
         version = self._value("PRAGMA user_version")
         if version > FORMAT:
             raise SpecError(f"{folder} was written by a later scenefit, in format {version}; upgrade to open it")
