@@ -1,7 +1,7 @@
 """The built-in analyses."""
 
 from scenefit import Component
-from scenefit_builtins.analyses.contrast import Contrast
+from scenefit_builtins.analyses.contrast.analysis import Contrast
 from scenefit_builtins.analyses.curves.binned_means import BinnedMeans
 from scenefit_builtins.analyses.curves.edge_density import EdgeDensity
 from scenefit_builtins.analyses.edge_maps import EdgeMaps
@@ -9,7 +9,7 @@ from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 from scenefit_builtins.analyses.fit_overlay import FitOverlay
 from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
 from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
-from scenefit_builtins.analyses.range_prior import RangePriorAnalysis
+from scenefit_builtins.analyses.range_prior.analysis import RangePriorAnalysis
 
 COMPONENTS: list[type[Component]] = [
     FitAnalysis,

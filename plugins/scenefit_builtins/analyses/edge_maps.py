@@ -10,9 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from scenefit import Analysis, Array, Combined, Detector, Feature, Measured, Measurement, Plot, Results, Scene, select
-from scenefit_builtins.analyses.curves.base import single_map
 from scenefit_builtins.analyses.curves.words import named
+from scenefit_builtins.analyses.single_map import single_map
 from scenefit_builtins.features.maps import OnMap
+from scenefit_builtins.phrases import joined
 
 LONGEST_SIDE = 800
 WHITE, UNDEFINED = 254, 255
@@ -53,9 +54,7 @@ class EdgeMaps(Analysis):
             for column, detector in enumerate(detectors):
                 for row, found in enumerate(select(detector, scene, everywhere)):
                     of = f"{detector.map_name} edges" if isinstance(detector, OnMap) else ""
-                    title = ", ".join(
-                        filter(None, [of, NAMES.get(detector.type, detector.type), named({**found.labels})])
-                    )
+                    title = joined(of, NAMES.get(detector.type, detector.type), named({**found.labels}))
                     panels[json.dumps([top + row, column, title])] = _shrunk(found.pixels, found.defined, block)
                     rows = max(rows, row + 1)
             top += rows

@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import cycle
 from typing import Literal
 
 import numpy as np
 
 from scenefit import Analysis, Feature, Fit, Floor, Measurement, Plot, Results, Scene
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
-from scenefit_builtins.analyses.fit.figures import Panel, panels
+from scenefit_builtins.analyses.fit.figures import Panel, density_label, draw_density, draw_steps, panels
 from scenefit_builtins.analyses.fit.words import model_name
+from scenefit_builtins.phrases import joined
 
 
 class FitOverlay(Analysis):
@@ -26,7 +28,7 @@ class FitOverlay(Analysis):
             if isinstance(analysis, FitAnalysis) and analysis.per == "collection":
                 for title, outline, fits in panels(analysis, results, None):
                     whole = [fit for fit in fits if not _of_tails(fit)]
-                    shown[analysis.feature].append((", ".join(filter(None, [analysis.name, title])), outline, whole))
+                    shown[analysis.feature].append((joined(analysis.name, title), outline, whole))
         for number, (feature, selections) in enumerate(shown.items(), 1):
             yield _overlay(f"densities-{number}", feature, selections)
 
@@ -42,25 +44,19 @@ def _overlay(name: str, feature: Feature, selections: list[Panel]) -> Plot:
     figure, axes = subplots(1, len(models), panel=(3.6, 3.0), sharex=True, sharey=True)
     magnitudes = all(outline[0, 0] >= 0 and outline.shape[1] > 3 for _, outline, _ in selections)
     handles, seen = [], []
-    for (_, (edges, below), fits), colour in zip(selections, COLOURS * len(selections), strict=False):
-        if magnitudes:  # The first cell may reach zero, which a logarithmic axis lacks.
-            edges, below = edges[1:], below[1:]
-        density = np.diff(below) / np.diff(edges)
-        seen += density[density > 0].tolist()
+    for (_, outline, fits), colour in zip(selections, cycle(COLOURS)):
         for ax in axes:
-            steps = ax.stairs(np.where(density > 0, density, np.nan), edges, baseline=None, color=colour, linewidth=1)
+            steps, heights = draw_steps(ax, outline, magnitudes, color=colour, linewidth=1)
         handles.append(steps)
-        x = (np.geomspace if magnitudes else np.linspace)(edges[0], edges[-1], 300)
+        seen += heights.tolist()
+        edges = outline[0]
+        x = np.geomspace(edges[1], edges[-1], 300) if magnitudes else np.linspace(edges[0], edges[-1], 300)
         for fit in fits:
-            with np.errstate(all="ignore"):
-                model = np.exp(
-                    fit.distribution.logpdf(x, {key: np.asarray(value) for key, value in fit.params.items()})
-                )
-            axes[models.index(model_name(fit, fits))].plot(x, np.where(model > 0, model, np.nan), "--", color=colour)
+            draw_density(axes[models.index(model_name(fit, fits))], x, fit, linestyle="--", color=colour)
     for ax, title in zip(axes, models, strict=True):
         ax.set(title=title, xlabel=axis_label(feature.quantity, feature.unit))
     axes[0].set(xscale="log" if magnitudes else "linear", yscale="log", ylim=(min(seen) / 2, max(seen) * 3))
-    axes[0].set_ylabel(axis_label("density", feature.unit and f"per {feature.unit}"))
+    axes[0].set_ylabel(density_label(feature))
     axes[0].legend(handles, [title for title, _, _ in selections], loc="lower left")
     caption = f"Histograms of the {feature.quantity} (steps) and their fitted densities (dashed). Zeros are left out."
     return Plot(name, caption, figure)

@@ -22,7 +22,8 @@ class PowerLaw(Distribution):
 
     def logpdf(self, x: Array, p: Params) -> Array:
         size = (np.abs(x) if self.signed else x) / p["x_min"]
-        density = np.log(p["delta"] / p["x_min"]) - (p["delta"] + 1) * np.log(np.maximum(size, 1)) - self.signed * LOG_2
+        log_sides = LOG_2 if self.signed else 0
+        density = np.log(p["delta"] / p["x_min"]) - (p["delta"] + 1) * np.log(np.maximum(size, 1)) - log_sides
         return np.where(size > 1 - 1e-12, density, -np.inf)
 
     def log_tails(self, x: Array, p: Params) -> tuple[Array, Array]:
@@ -44,4 +45,5 @@ class PowerLaw(Distribution):
 
     def methods(self) -> str:
         start = f"their {self.tail_quantile:g} quantile" if self.x_min is None else f"{self.x_min:g}"
-        return f"a {'symmetric ' * self.signed}power law (maximum likelihood, on the magnitudes above {start})"
+        name = "symmetric power law" if self.signed else "power law"
+        return f"a {name} (maximum likelihood, on the magnitudes above {start})"

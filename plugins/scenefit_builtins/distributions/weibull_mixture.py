@@ -60,9 +60,7 @@ class WeibullMixture(Distribution):
         found = maximise(self, cells, start, tolerance=1e-6)
         with np.errstate(all="ignore"):
             height = cells.mean(self.logpdf(cells.values, {name: value[:, None] for name, value in found.items()}))
-        inside = np.all(
-            [(at.low < found[name]) & (found[name] < at.high) for name, at in self.parameters.items()], axis=0
-        )
+        inside = np.all([domain.contains(found[name]) for name, domain in self.parameters.items()], axis=0)
         merit = np.nan_to_num(height - 1e6 * ~inside, nan=-np.inf).reshape(len(sample), -1)
         best = merit.argmax(axis=1) + SPLITS.size * np.arange(len(sample))
         return _narrow_first({name: value[best] for name, value in found.items()})

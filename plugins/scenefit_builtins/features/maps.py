@@ -104,7 +104,8 @@ class Disparity(Feature):
         yield Map(self._map().map_values(scene) - fixated)
 
     def methods(self) -> str:
-        return f"{self._map().map_methods} with fixation at {f'{self.fixation:g} m' if self.fixation else 'infinity'}"
+        fixation = f"{self.fixation:g} m" if self.fixation else "infinity"
+        return f"{self._map().map_methods} with fixation at {fixation}"
 
     def _map(self) -> OnMap:
         return OnMap(of="disparity", interocular=self.interocular, fill=self.fill)

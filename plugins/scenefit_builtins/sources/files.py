@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from scenefit import SpecError
+from scenefit_builtins.phrases import joined
 
 THUMBNAIL_FOLDERS = ("@eaDir", "__MACOSX")
 
@@ -27,8 +28,8 @@ class Found:
     def nothing(self, wanted: str, cure: str = "") -> SpecError:
         passed = ", ".join(f"{count} {kind}" for kind, count in self.skipped.most_common())
         where = str(self.inputs[0]) + (" or the other inputs" if len(self.inputs) > 1 else "")
-        details = (passed and f" (passed over: {passed})") + (cure and f"; {cure}")
-        return SpecError(f"found no {wanted} in {where}{details}")
+        skipped = f" (passed over: {passed})" if passed else ""
+        return SpecError(joined(f"found no {wanted} in {where}{skipped}", cure, by="; "))
 
 
 def find(inputs: Sequence[Path]) -> Found:

@@ -49,5 +49,6 @@ def _entries(name: str, path: Path) -> Iterator[Entry]:
     if len(pages) < 2:
         yield Entry(name, group, (path,))
         return
+    digits = len(str(len(pages)))
     for number, page in enumerate(pages, 1):
-        yield Entry(f"{name}#{number:0{len(str(len(pages)))}}", group, (path,), {"page": page})
+        yield Entry(f"{name}#{number:0{digits}}", group, (path,), {"page": page})

@@ -120,4 +120,5 @@ def _decimal_marks(rows: dict[int, list[str]], delimiter: str) -> frozenset[str]
     """The marks of numbers that can be read only one way. Failing those, semicolons go with decimal commas."""
     numbers = (DECIMAL.fullmatch(cell) for cells in rows.values() for cell in cells)
     marks = {match[1] for match in numbers if match and not MAYBE_THOUSANDS.fullmatch(match[0])}
-    return frozenset({"."} if delimiter == "," else marks or {"," if delimiter == ";" else "."})
+    usual = "," if delimiter == ";" else "."
+    return frozenset(marks if marks and delimiter != "," else usual)

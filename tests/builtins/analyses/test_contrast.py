@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage, stats
 
 import scenefit
-from scenefit_builtins.analyses.contrast import Contrast
+from scenefit_builtins.analyses.contrast.analysis import Contrast
 
 RNG = np.random.default_rng(0)
 COLOUR = (128 + 40 * ndimage.gaussian_filter(RNG.laplace(size=(120, 160, 3)), (1, 1, 0))).astype(np.uint8)
@@ -45,7 +45,7 @@ def test_agrees_with_scipy(suffix, weights, sigma, reach):
 def test_bands_of_a_large_picture_add_up(monkeypatch):
     picture = np.pad(COLOUR, ((60, 0), (0, 0), (0, 0)))
     whole = measured(picture, degrees_per_pixel=0.1)
-    monkeypatch.setattr("scenefit_builtins.analyses.contrast.BAND", 4000)
+    monkeypatch.setattr("scenefit_builtins.analyses.contrast.regions.BAND", 4000)
     assert measured(picture, degrees_per_pixel=0.1) == pytest.approx(whole, rel=1e-3)
 
 

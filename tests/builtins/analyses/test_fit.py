@@ -4,6 +4,7 @@ from scipy import ndimage, stats
 
 import scenefit
 from scenefit import Scene
+from scenefit_builtins.analyses.summaries import share
 from scenefit_builtins.features.magnitude import Magnitude
 
 RNG = np.random.default_rng(0)
@@ -89,3 +90,19 @@ def test_the_drawn_density_lies_on_the_histogram():
 def test_findings_count_the_undecided_scenes():
     smooth = [np.exp(ndimage.gaussian_filter(image, 20)) for image in IMAGES[:3]]
     assert "with 3 undecided" in findings(run(smooth, distributions=["normal"]))
+
+
+@pytest.mark.parametrize("accepted", [0.0, 1.0])
+def test_a_share_of_none_or_all_lies_within_its_interval(accepted):
+    for scenes in range(2, 60):
+        estimate, low, high = share(np.full(scenes, accepted))
+        assert low <= estimate <= high
+
+
+def test_a_scene_with_an_empty_cluster_fails_alone():
+    scenes = [
+        Scene(image, name=site or "blank", columns={"site": site})
+        for image, site in zip(IMAGES[:3], ["a", "b", ""], strict=True)
+    ]
+    with pytest.warns(UserWarning, match="'blank': it has no 'site' to cluster by"):
+        assert run(scenes, per="collection", cluster="site").fits.scenes.tolist() == [2, 2]

@@ -1,13 +1,12 @@
-"""What the analyses of curves share: which scenes count, which are independent, and the rows of `curves`."""
+"""What the analyses of curves share: which scenes count, and the rows of `curves`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from pydantic import Field
 
-from scenefit import Analysis, Array, Detector, Feature, Labels, Measured, Scene, Selection, Table, select
+from scenefit import Array, Detector, Labels, Measured, Scene, Selection, Table, select
 from scenefit_builtins.analyses.curves.tally import TOO_FEW, Tally
 from scenefit_builtins.detectors.log import LoG
 
@@ -16,6 +15,7 @@ Key = tuple[tuple[str, Any], ...]
 
 LEFT_OUT = {"skipped": "too coarse for this band", "too_sparse": "too sparse", "empty": "without selected pixels"}
 
+EMPTY_SUMMARY_ROW: Labels = {"statistic": "", **dict.fromkeys(("group", "estimate", "low", "high", "n")), "note": ""}
 COLUMN_DOCS = {
     "selections": {
         "status": "`ok`, `empty`, `too_sparse`, or `skipped` for a band that is too fine for the scene.",
@@ -36,47 +36,12 @@ COLUMN_DOCS = {
 }
 
 
-class Clustered(Analysis):
-    """An analysis whose intervals rest on scenes, or on the user's clusters of them."""
-
-    cluster: str | None = Field(
-        None,
-        max_length=200,
-        description="`group` or one of your own columns. Scenes that share a value count as one for intervals.",
-    )
-
-    @property
-    def unit_name(self) -> str:
-        return f"cluster of scenes (by {self.cluster})" if self.cluster else "scene"
-
-    def check_cluster(self, scene: Scene) -> None:
-        value = "group" if self.cluster in (None, "group") else scene.columns.get(self.cluster or "")
-        if value in (None, "") or value != value:
-            raise scene.error(f"it has no {self.cluster!r} to cluster by; use `group`, or fill a manifest's column")
-
-    def units(self, measured: Iterable[Measured]) -> Iterator[tuple[int, Measured]]:
-        """Each scene with the number of its independent unit."""
-        numbers: dict[object, int] = {}
-        for number, scene in enumerate(measured):
-            if self.cluster:
-                value = scene.group if self.cluster == "group" else scene.columns.get(self.cluster)
-                number = numbers.setdefault(str(value), len(numbers))
-            yield number, scene
-
-
-def single_map(feature: Feature, scene: Scene) -> Array:
-    """The feature's only map, as contiguous float32."""
-    maps = feature.checked_maps(scene)
-    first = next(maps, None)
-    if first is None or next(maps, None) is not None:
-        raise scene.error(f"{feature.type!r} must give exactly one map to be used here")
-    return np.require(first.values, np.float32, ["C", "W"])
-
-
 def selections(detector: Detector | None, scene: Scene, valid: Array) -> Iterator[tuple[Labels, Selection | None]]:
     """Each mask's row of the `selections` table, and its pixels unless it is too sparse. Skipped bands get a row."""
     for selection in select(detector, scene, valid):
-        status = "too_sparse" if selection.too_sparse else "ok" if selection.n else "empty"
+        status = "ok" if selection.n else "empty"
+        if selection.too_sparse:
+            status = "too_sparse"
         row = {**selection.labels, "status": status, "n": selection.n, "valid_fraction": selection.valid_fraction}
         yield row, None if selection.too_sparse else selection
     for band in detector.skipped(scene) if isinstance(detector, LoG) else ():
@@ -149,13 +114,4 @@ def curve_rows(tally: Tally, edges: Array, labels: Labels, x: Labels, ys: list[L
 def summary_rows(rows: Iterable[Labels]) -> Iterator[Labels]:
     """Rows with every column that `summary` has."""
     for row in rows:
-        yield {
-            "statistic": "",
-            "group": None,
-            "estimate": None,
-            "low": None,
-            "high": None,
-            "n": None,
-            "note": "",
-            **row,
-        }
+        yield {**EMPTY_SUMMARY_ROW, **row}

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from scenefit import (
+    Analysis,
     Array,
     Combined,
     Detector,
@@ -22,22 +23,25 @@ from scenefit import (
     concatenate,
     from_rows,
 )
+from scenefit_builtins.analyses import clusters
 from scenefit_builtins.analyses.curves import base, cells, figures, words
 from scenefit_builtins.analyses.curves.base import Key
 from scenefit_builtins.analyses.curves.cells import Cells
 from scenefit_builtins.analyses.curves.tally import Tally
+from scenefit_builtins.analyses.single_map import single_map
 
 MAX_BINS = 200
 MAX_GROUPS = 20
 """With more groups than this, only the overall lines are given."""
 
 
-class BinnedMeans(base.Clustered):
+class BinnedMeans(Analysis):
     """Means of features in equal-count bins of another, with the line through each curve."""
 
     column_docs: ClassVar = base.COLUMN_DOCS
 
     type: Literal["binned_means"] = "binned_means"
+    cluster: clusters.Cluster = None
     x: Feature = Field(description="The feature that sorts pixels into bins.")
     y: tuple[Feature, ...] = Field(min_length=1, max_length=16, description="The features to average in each bin.")
     where: Detector | None = Field(None, description="The pixels to use; each of its masks gives its own curves.")
@@ -60,8 +64,8 @@ class BinnedMeans(base.Clustered):
         return self
 
     def measure(self, scene: Scene) -> Measurement:
-        self.check_cluster(scene)
-        maps = [base.single_map(feature, scene) for feature in (self.x, *self.y)]
+        clusters.check(scene, self.cluster)
+        maps = [single_map(feature, scene) for feature in (self.x, *self.y)]
         valid = self.x.valid(scene)
         for feature in self.y:
             valid = valid & feature.valid(scene)
@@ -84,7 +88,7 @@ class BinnedMeans(base.Clustered):
 
         # With the bins known, a second reading of the stored cells gives each scene's share in them.
         tallies: dict[tuple[Key, str], Tally] = defaultdict(Tally)
-        for unit, scene in self.units(measured):
+        for unit, scene in clusters.numbered(measured, self.cluster):
             for key, found in _unpacked(scene):
                 sums = found.between(borders[key])
                 tallies[key, ""].add(unit, sums)
@@ -124,7 +128,7 @@ class BinnedMeans(base.Clustered):
             f"At {self._where}, we pooled the pixels of all scenes into {bins} with equal counts by "
             f"{self.x.methods()}, and averaged {' and '.join(y.methods() for y in self.y)} in each. Lines were fitted "
             "to the bin means by weighted least squares, pooled and within scenes; 95% intervals leave out one "
-            f"{self.unit_name} at a time."
+            f"{clusters.unit_name(self.cluster)} at a time."
         )
 
     @property

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from scenefit import (
+    Analysis,
     Array,
     Combined,
     Detector,
@@ -21,6 +22,7 @@ from scenefit import (
     from_rows,
     kernel,
 )
+from scenefit_builtins.analyses import clusters
 from scenefit_builtins.analyses.curves import base, figures, words
 from scenefit_builtins.analyses.curves.tally import Tally
 from scenefit_builtins.features.maps import metres
@@ -30,18 +32,19 @@ DISTANCES = np.concatenate([[0], 2 ** np.arange(-10, 20.5, 0.5), [np.inf]])
 AXES = (("elevation", "deg", ELEVATIONS), ("range", "m", DISTANCES))
 
 
-class EdgeDensity(base.Clustered):
+class EdgeDensity(Analysis):
     """The share of pixels that are edges, by elevation and by distance."""
 
     column_docs: ClassVar = base.COLUMN_DOCS
 
     type: Literal["edge_density"] = "edge_density"
+    cluster: clusters.Cluster = None
     edges: dict[Annotated[str, Field(min_length=1, max_length=64)], Detector] = Field(
         min_length=1, max_length=8, description="The detectors to compare, each under a name for tables and legends."
     )
 
     def measure(self, scene: Scene) -> Measurement:
-        self.check_cluster(scene)
+        clusters.check(scene, self.cluster)
         distance = metres(scene, None)
         # Neighbours mostly share both bins, so pixels are counted a run at a time.
         starts, distance_bins, distances = _runs(distance, DISTANCES)
@@ -66,7 +69,7 @@ class EdgeDensity(base.Clustered):
     def combine(self, measured: Iterable[Measured]) -> Combined:
         coverage = base.Coverage()
         tallies: dict[tuple[base.Key, int], Tally] = defaultdict(Tally)
-        for unit, scene in self.units(measured):
+        for unit, scene in clusters.numbered(measured, self.cluster):
             coverage.add(scene)
             keys = [key for key, status, _ in base.stored_selections(scene) if status == "ok"]
             for key, sums in zip(keys, scene.measurement.arrays["sums"], strict=True):
@@ -96,7 +99,7 @@ class EdgeDensity(base.Clustered):
         return (
             "Edge density is the share of edges among the pixels that have a range and that the detector could judge, "
             "in 5° bins of elevation above the optical axis and half-octave bins of range, with 95% intervals that "
-            f"leave out one {self.unit_name} at a time. Edges were "
+            f"leave out one {clusters.unit_name(self.cluster)} at a time. Edges were "
             f"{'; '.join(detector.methods() for detector in self.edges.values())}."
         )
 

@@ -11,6 +11,7 @@ from scenefit import Array, Plot, Results
 from scenefit_builtins.analyses.curves import words
 from scenefit_builtins.analyses.curves.tally import MIN_UNITS
 from scenefit_builtins.analyses.curves.words import Row
+from scenefit_builtins.phrases import counted
 
 MARKERS = "os^Dv<>p"
 MOST_SHADED = 3
@@ -85,7 +86,7 @@ def _draw(panels: list[Panel], prefix: str) -> tuple[Any, Any]:
     for ax in axes[len(panels) :]:
         ax.remove()
     if any(panels[0]):
-        names = [f"{name} ({words.counted(_column(curve, 'scenes').max())})" for name, curve in panels[0].items()]
+        names = [f"{name} ({counted(_column(curve, 'scenes').max())})" for name, curve in panels[0].items()]
         figure.legend(axes[0].lines, names, loc="outside upper center", ncols=min(len(names), columns + 1))
     return figure, axes[: len(panels)]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from scenefit import Feature, Results
 from scenefit_builtins.analyses.curves.tally import MIN_UNITS
-from scenefit_builtins.phrases import listed
+from scenefit_builtins.phrases import counted, joined, listed
 
 Row = dict[str, Any]
 
@@ -35,15 +35,7 @@ def labels_of(row: Row) -> Row:
 
 def named(labels: Row) -> str:
     """Labels as they stand in a legend."""
-    forms = {"band": "{1:g} cycles/deg", "edges": "{1}", "side": "{1}"}
-    return ", ".join(
-        forms.get(name, "{0} {1:g}" if isinstance(labels[name], float) else "{0} {1}").format(name, labels[name])
-        for name in sorted(labels, key=lambda name: name != "edges")
-    )
-
-
-def counted(scenes: float) -> str:
-    return f"{scenes:,.0f} scene{'' if scenes == 1 else 's'}"
+    return joined(*(_label(name, labels[name]) for name in sorted(labels, key=lambda name: name != "edges")))
 
 
 def with_interval(row: Row) -> str:
@@ -57,15 +49,16 @@ def trends(summary: list[Row], analysis: str, x: Feature, ys: Sequence[Feature])
         return
     widest = max(slopes, key=lambda row: row["n"])
     labels = labels_of(widest)
-    sentences = [f"{analysis} ({', '.join(filter(None, [named(labels), counted(widest['n'])]))}):"]
+    sentences = [f"{analysis} ({joined(named(labels), counted(widest['n']))}):"]
     for y in ys:
         own = [row for row in summary if (row.get("y_quantity"), row.get("y_unit", "")) == (y.quantity, y.unit)]
         slope, within, r = (matching(own, statistic=name, **labels)[0] for name in ("slope", "slope_within", "r"))
-        verb = ("shows no consistent trend", "rises", "falls")[_sign(slope)]
-        unit = f" in {y.unit} per {x.unit}:" if x.unit and y.unit else ""
-        details = [f"slope{unit.replace('/pixel', '') if unit.count('/pixel') == 2 else unit} {with_interval(slope)}"]
-        details += [f"within scenes {with_interval(within)}"] if slope["n"] > 1 and "estimate" in within else []
-        details += [f"r = {r['estimate']:.2f}"] if "estimate" in r else []
+        verb = {0: "shows no consistent trend", 1: "rises", -1: "falls"}[_sign(slope)]
+        details = [f"slope{_slope_unit(x, y)} {with_interval(slope)}"]
+        if slope["n"] > 1 and "estimate" in within:
+            details.append(f"within scenes {with_interval(within)}")
+        if "estimate" in r:
+            details.append(f"r = {r['estimate']:.2f}")
         claim = f"{verb} with" if "low" in slope else "has an untested slope against"
         sentences.append(f"Mean {y.quantity} {claim} {x.quantity} ({'; '.join(details)}).")
         if _sign(within) not in (0, _sign(slope)):
@@ -73,12 +66,14 @@ def trends(summary: list[Row], analysis: str, x: Feature, ys: Sequence[Feature])
         others = [row for row in matching(own, statistic="slope") if _sign(row) * _sign(slope) < 0]
         if others:
             sentences.append(f"It goes the other way at {'; '.join(named(labels_of(row)) for row in others)}.")
-    yield " ".join(sentences + [NO_INTERVAL] * ("low" not in widest))
+    if "low" not in widest:
+        sentences.append(NO_INTERVAL)
+    yield " ".join(sentences)
 
 
 def density_trends(summary: list[Row], analysis: str) -> Iterator[str]:
     slopes = [row for row in matching(summary, statistic="slope", x_quantity="elevation") if "estimate" in row]
-    claims = ("have an untested slope against elevation", "are denser higher up", "are denser lower down")
+    claims = {0: "have an untested slope against elevation", 1: "are denser higher up", -1: "are denser lower down"}
     parts = [
         f"{_edges(row)} {claims[_sign(row)]} (percentage points per degree: "
         f"{with_interval({name: 100 * row[name] for name in ('estimate', 'low', 'high') if name in row})})"
@@ -88,7 +83,8 @@ def density_trends(summary: list[Row], analysis: str) -> Iterator[str]:
     if unclear := [_edges(row) for row in slopes if "low" in row and not _sign(row)]:
         parts.append(f"there is no clear trend with elevation in {listed(unclear)}")
     if parts:
-        yield f"{analysis}: {'; '.join(parts)}." + f" {NO_INTERVAL}" * any("low" not in row for row in slopes)
+        caution = "" if all("low" in row for row in slopes) else f" {NO_INTERVAL}"
+        yield f"{analysis}: {'; '.join(parts)}.{caution}"
 
 
 def left_out(results: Results, summary: list[Row], analysis: str) -> Iterator[str]:
@@ -115,10 +111,11 @@ def missing_curves(summary: list[Row]) -> str:
         labels = labels_of(row)
         band = [f"{labels.pop('band'):g}"] if "band" in labels else []
         bands.setdefault((named(labels), row["note"]), []).extend(band)
-    return "".join(
-        f" No curve at {', '.join(filter(None, [others, f'{listed(own)} cycles/deg' if own else '']))}: {note}."
-        for (others, note), own in bands.items()
-    )
+    text = ""
+    for (others, note), own in bands.items():
+        frequencies = f"{listed(own)} cycles/deg" if own else ""
+        text += f" No curve at {joined(others, frequencies)}: {note}."
+    return text
 
 
 def resolutions(results: Results, analysis: str) -> Iterator[str]:
@@ -128,6 +125,20 @@ def resolutions(results: Results, analysis: str) -> Iterator[str]:
     low, high = ends["estimate"].min(), ends["estimate"].max()
     if high > 1.2 * low and ends["analysis"].iloc[0] == analysis:
         yield f"Resolutions span {low:.3g} to {high:.3g} degrees a pixel, so gradients per pixel mix scales."
+
+
+def _label(name: str, value: Any) -> str:
+    if name == "band":
+        return f"{value:g} cycles/deg"
+    if name in ("edges", "side"):
+        return str(value)
+    return f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
+
+
+def _slope_unit(x: Feature, y: Feature) -> str:
+    """Between two gradients, "per pixel" cancels."""
+    unit = f" in {y.unit} per {x.unit}:" if x.unit and y.unit else ""
+    return unit.replace("/pixel", "") if unit.count("/pixel") == 2 else unit
 
 
 def _sign(row: Row) -> int:
@@ -147,4 +158,4 @@ def _leaving_out_sparse(results: Results) -> list[str]:
 
 def _edges(row: Row) -> str:
     others = named({name: cell for name, cell in labels_of(row).items() if name != "edges"})
-    return f"{row['edges']} edges" + (others and f" at {others}")
+    return joined(f"{row['edges']} edges", others, by=" at ")

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import ClassVar, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from scenefit import (
@@ -20,12 +19,14 @@ from scenefit import (
     Results,
     Rule,
     Scene,
-    SceneError,
     Table,
     concatenate,
 )
-from scenefit_builtins.analyses.fit import figures, headlines, summary, words
+from scenefit_builtins.analyses import clusters
+from scenefit_builtins.analyses.fit import figures, headlines, words
 from scenefit_builtins.analyses.fit.binned import Binned, bin_scene, merge, mergeable
+from scenefit_builtins.analyses.fit.summary import collection_summary
+from scenefit_builtins.analyses.summaries import scenes_summary
 
 Fitted = list[tuple[Binned, Distribution, Table]]
 
@@ -38,11 +39,7 @@ class FitAnalysis(Analysis):
     where: Detector | None = Field(None, description="The pixels to take them from. By default, all.")
     distributions: tuple[Distribution, ...] = Field(min_length=1, max_length=32, description="The models to fit.")
     per: Literal["scene", "collection"] = Field("scene", description="One fit for each scene, or one for all.")
-    cluster: str | None = Field(
-        None,
-        description="For a collection whose scenes are not independent: `group`, or a column of yours, "
-        "that tells which belong together.",
-    )
+    cluster: clusters.Cluster = None
     alpha: float = Field(0.05, gt=0, lt=1, description="The level of the test.")
     reference_n: float | None = Field(
         None,
@@ -88,6 +85,7 @@ class FitAnalysis(Analysis):
     def measure(self, scene: Scene) -> Measurement:
         if self.per == "scene":
             return self.measurement(scene, self.fit_scene(scene))
+        clusters.check(scene, self.cluster)
         stacks = self._stacks(scene)
         measurement = Measurement()
         for keep_flat, binned in stacks.items():
@@ -108,7 +106,7 @@ class FitAnalysis(Analysis):
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
         if self.per == "scene":
-            return Combined({"summary": summary.scenes_summary(measured)})
+            return Combined({"summary": scenes_summary(measured)})
         stacks = {
             keep_flat: binned
             for keep_flat in self._flat_rules()
@@ -118,7 +116,7 @@ class FitAnalysis(Analysis):
             (binned, distribution, table | {"scenes": [binned.scenes]})
             for binned, distribution, table in self._fitted(stacks)
         ]
-        tables = {"fits": self._table(fitted), "summary": summary.collection_summary(fitted)}
+        tables = {"fits": self._table(fitted), "summary": collection_summary(fitted)}
         outlines = headlines.outlines(fitted)
         return Combined(tables | {"histograms": headlines.as_table(outlines)}, arrays=outlines)
 
@@ -155,19 +153,12 @@ class FitAnalysis(Analysis):
 
     def _table(self, fitted: Fitted) -> Table:
         table = concatenate(table for _, _, table in fitted)
-        return table and table | {"unit": [self.feature.unit] * len(table["status"])}
+        if table:
+            table["unit"] = [self.feature.unit] * len(table["status"])
+        return table
 
-    def _parts(self, measured: Iterable[Measured], prefix: str) -> Iterator[tuple[object, dict[str, Array]]]:
-        for each in measured:
+    def _parts(self, measured: Iterable[Measured], prefix: str) -> Iterator[tuple[int, dict[str, Array]]]:
+        for unit, each in clusters.numbered(measured, self.cluster):
             arrays = each.measurement.arrays
             own = prefix if any(key.startswith(prefix) for key in arrays) else "0"
-            yield self._cluster(each), {key[1:]: part for key, part in arrays.items() if key.startswith(own)}
-
-    def _cluster(self, measured: Measured) -> object:
-        if self.cluster is None:
-            return measured.scene
-        cluster = {"group": measured.group, **measured.columns}.get(self.cluster)
-        if cluster is None or (isinstance(cluster, float) and np.isnan(cluster)):
-            known = ", ".join(["group", *measured.columns])
-            raise SceneError(f"scene {measured.scene!r} has no {self.cluster!r} to cluster by; it has {known}")
-        return cluster
+            yield unit, {key[1:]: part for key, part in arrays.items() if key.startswith(own)}

@@ -81,7 +81,7 @@ def mergeable(binned: Binned) -> dict[str, Array]:
     }
 
 
-def merge(scenes: Iterable[tuple[object, dict[str, Array]]], step: float | None) -> list[Binned]:
+def merge(scenes: Iterable[tuple[int, dict[str, Array]]], step: float | None) -> list[Binned]:
     """Add up each scene's `mergeable` arrays. Scenes come with their cluster, the unit that is taken as independent."""
     sums: dict[str, _Sum] = {}
     for cluster, arrays in scenes:
@@ -97,10 +97,10 @@ def merge(scenes: Iterable[tuple[object, dict[str, Array]]], step: float | None)
 class _Sum:
     labels: Labels
     collection: Collection
-    clusters: dict[object, int] = field(default_factory=dict)
+    clusters: dict[int, int] = field(default_factory=dict)
     totals: Array = field(default_factory=lambda: np.zeros(5))
 
-    def add(self, cluster: object, array: Array) -> None:
+    def add(self, cluster: int, array: Array) -> None:
         (set_aside, too_sparse), valid_fraction, points = array[0, :2], array[1, 0], array[:, 2:]
         if used := bool(points[1].any()):
             self.collection.add(points, self.clusters.setdefault(cluster, len(self.clusters)))

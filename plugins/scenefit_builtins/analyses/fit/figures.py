@@ -1,8 +1,10 @@
 """Histograms with their fitted densities, and Q-Q plots."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from scenefit import Array, Detector, Feature, Fit, Floor, Plot, Results
 from scenefit_builtins.analyses.fit.headlines import described
 from scenefit_builtins.analyses.fit.words import fits_at, model_name
+from scenefit_builtins.phrases import joined
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fit.analysis import FitAnalysis
@@ -26,18 +29,20 @@ def panels(analysis: "FitAnalysis", results: Results, scene: str | None) -> Iter
             labels = json.loads(key)
             fits = [fit for fit in fits_at(analysis, results, scene, labels) if fit.params]
             name = scene if scene is None or len(scene) <= 36 else f"…{scene[-35:]}"
-            yield "\n".join(filter(None, [name, described(labels)])), outline, fits
+            yield joined(name, described(labels), by="\n"), outline, fits
 
 
 def of_examples(analysis: "FitAnalysis", results: Results) -> Iterator[Plot]:
     scenes: list[str | None] = [None]
     if analysis.per == "scene":
         measured = results.scenes.scene[results.scenes.status == "ok"]
-        scenes = list(measured.iloc[:: -(-len(measured) // MOST_PANELS) or 1])
+        scenes = list(measured.iloc[:: math.ceil(len(measured) / MOST_PANELS) or 1])
     shown = [panel for scene in scenes for panel in panels(analysis, results, scene)]
-    if shown:
-        drawn = plot(shown[: MOST_PANELS if scenes[0] else None], analysis.feature, analysis.where)
-        yield replace(drawn, caption=drawn.caption + " These are examples; the fits table has all." * bool(scenes[0]))
+    if shown and analysis.per == "scene":
+        drawn = plot(shown[:MOST_PANELS], analysis.feature, analysis.where)
+        yield replace(drawn, caption=f"{drawn.caption} These are examples; the fits table has all.")
+    elif shown:
+        yield plot(shown, analysis.feature, analysis.where)
 
 
 def plot(shown: list[Panel], feature: Feature, where: Detector | None = None) -> Plot:
@@ -47,10 +52,10 @@ def plot(shown: list[Panel], feature: Feature, where: Detector | None = None) ->
     figure, axes = subplots(2, len(shown)) if len(shown) > 1 else subplots(1, 2)
     label = axis_label(feature.quantity, feature.unit)
     for (title, outline, fits), histogram, qq in zip(shown, axes[: len(shown)], axes[len(shown) :], strict=True):
-        draw_histogram(histogram, outline, fits)
-        draw_qq(qq, outline, fits)
+        _draw_histogram(histogram, outline, fits)
+        _draw_qq(qq, outline, fits)
         histogram.set_title(title)
-        histogram.set(xlabel=label, ylabel=axis_label("density", feature.unit and f"per {feature.unit}"))
+        histogram.set(xlabel=label, ylabel=density_label(feature))
         qq.set(xlabel=axis_label("fitted quantile", feature.unit), ylabel=axis_label("observed quantile", feature.unit))
     keys = {line.get_label(): line for each in axes[: len(shown)] for line in (*each.patches, *each.lines)}
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=5)
@@ -59,32 +64,42 @@ def plot(shown: list[Panel], feature: Feature, where: Detector | None = None) ->
     return Plot("histograms", f"{caption} Exact zeros and flat areas are left out.", figure)
 
 
-def draw_histogram(axes: Any, outline: Array, fits: list[Fit]) -> None:
+def _draw_histogram(axes: Any, outline: Array, fits: list[Fit]) -> None:
     from scenefit.plotting import COLOURS
 
-    edges, below = outline
-    logarithmic = _spans_decades(outline)
-    density = np.diff(below) / np.diff(edges)
-    first = int(logarithmic)  # The first cell may reach zero.
-    axes.stairs(
-        np.where(density > 0, density, np.nan)[first:], edges[first:], baseline=None, color="0.45", label="observed"
-    )
+    edges, logarithmic = outline[0], _spans_decades(outline)
+    _, heights = draw_steps(axes, outline, logarithmic, color="0.45", label="observed")
     x = np.geomspace(edges[1], edges[-1], 300) if logarithmic else np.linspace(edges[0], edges[-1], 601)
-    for fit, colour in zip(fits, COLOURS * len(fits), strict=False):
-        left, right = _tail_shares(fit, outline)
-        with np.errstate(all="ignore"):
-            model = (left + right) * np.exp(fit.distribution.logpdf(x, _params(fit)))
-        axes.plot(x, np.where(model > 0, model, np.nan), color=colour, label=model_name(fit, fits))
-    seen = density[first:][density[first:] > 0] if density[first:].any() else density
-    axes.set(xscale="log" if logarithmic else "linear", yscale="log", ylim=(seen.min() / 2, seen.max() * 10))
+    for fit, colour in zip(fits, cycle(COLOURS)):
+        draw_density(axes, x, fit, sum(_tail_shares(fit, outline)), color=colour, label=model_name(fit, fits))
+    axes.set(xscale="log" if logarithmic else "linear", yscale="log", ylim=(heights.min() / 2, heights.max() * 10))
 
 
-def draw_qq(axes: Any, outline: Array, fits: list[Fit]) -> None:
+def draw_steps(axes: Any, outline: Array, logarithmic: bool, **style: Any) -> tuple[Any, Array]:
+    """A histogram as a density. Returns the artist, and the heights of the steps that are above zero."""
+    edges, below = outline[:, 1:] if logarithmic else outline  # The first cell may reach zero.
+    density = np.diff(below) / np.diff(edges)
+    steps = axes.stairs(np.where(density > 0, density, np.nan), edges, baseline=None, **style)
+    return steps, density[density > 0]
+
+
+def draw_density(axes: Any, x: Array, fit: Fit, share: float = 1, **style: Any) -> None:
+    """`share` is the part of the values that the model covers."""
+    with np.errstate(all="ignore"):
+        density = share * np.exp(fit.distribution.logpdf(x, _params(fit)))
+    axes.plot(x, np.where(density > 0, density, np.nan), **style)
+
+
+def density_label(feature: Feature) -> str:
+    return f"density (per {feature.unit})" if feature.unit else "density"
+
+
+def _draw_qq(axes: Any, outline: Array, fits: list[Fit]) -> None:
     from scenefit.plotting import COLOURS
 
     observed, below = outline[:, 1:-1]
     axes.plot(observed, observed, color="0.7", linewidth=0.8)
-    for fit, colour in zip(fits, COLOURS * len(fits), strict=False):
+    for fit, colour in zip(fits, cycle(COLOURS)):
         left, right = _tail_shares(fit, outline)
         level = np.where(below <= left, below, below - (1 - left - right)) / (left + right)
         shown = ((below <= left) | (below >= 1 - right)) & (level > 0) & (level < 1)

@@ -22,9 +22,9 @@ def wide(fitted: "Fitted", scene: Scene) -> dict[str, Cell]:
     types = [kind for kind, _ in kinds]
     columns: dict[str, Cell] = {}
     for (binned, distribution, table), rows in zip(fitted, _rows(fitted), strict=True):
-        model = [distribution.type] * (len(set(types)) > 1) + [distribution.estimator] * (
-            types.count(distribution.type) > 1
-        )
+        model = [distribution.type] if len(set(types)) > 1 else []
+        if types.count(distribution.type) > 1:
+            model.append(distribution.estimator)
         domains, pool = distribution.parameters, binned.histogram.symmetric is not None
         names = [
             name for name in table if f"{name}_se" in table and not (pool and isinstance(domains.get(name), Location))

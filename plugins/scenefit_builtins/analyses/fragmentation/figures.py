@@ -1,6 +1,6 @@
 """The study's figures. Those that set several scales side by side are drawn once, by the first analysis."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,14 +9,17 @@ from scenefit import Array, Plot, Results
 from scenefit_builtins.analyses.fit import figures as fit_figures
 from scenefit_builtins.analyses.fragmentation import gallery
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES
-from scenefit_builtins.analyses.fragmentation.words import measured, overall, setting, spoken
+from scenefit_builtins.analyses.fragmentation.words import measured, overall, setting
 from scenefit_builtins.distributions import WeibullMixture
+from scenefit_builtins.phrases import worded
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
 
 MOST_SETTINGS = 8
 MOST_GROUPS = 30
+GAMMA_BINS = (500, 15), (5000, 30), (np.inf, 60)
+"""Below each number of scenes, the number of bins in the histogram of γ."""
 SWEPT = "weibull", "power_law only", "normal"
 
 
@@ -60,7 +63,7 @@ def _histograms(analysis: "Fragmentation", results: Results, examples: dict[str,
     models = {each.type: each for each in (*analysis.distributions, WeibullMixture())}
     with_mixture = analysis.model_copy(update={"distributions": tuple(models.values())})
     shown = [
-        (f"{spoken(label)}\n{gallery.shortened(scene)}", outline, fits)
+        (f"{worded(label)}\n{gallery.shortened(scene)}", outline, fits)
         for label, scene in examples.items()
         for _, outline, fits in fit_figures.panels(with_mixture, results, scene)
     ]
@@ -92,7 +95,7 @@ def _directions_of_scene(analysis: "Fragmentation", results: Results, scene: str
         figure, axes = _direction_axes(axis_label("β", analysis.feature.unit), "γ")
         for ax, name in zip(axes, ("beta", "gamma"), strict=True):
             value, error = each[name], each[f"{name}_se"]
-            _band(ax, *_half_turn(each.direction, value, value - error, value + error))
+            _band(ax, _half_turn(each.direction, value, value - error, value + error))
             ax.axhline(pool[name].iloc[0], color="0.5", linestyle="--", linewidth=0.8)
         caption = (
             f"The Weibull's β and γ by direction at {setting(analysis)}, ± one standard error. Dashes mark the pool."
@@ -106,7 +109,7 @@ def _directions(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
         ax.axhline(1, color="0.5", linestyle="--", linewidth=0.8)
         for analysis, summary in summaries:
             rows = summary.loc[[f"mean relative {name}"]]
-            _band(ax, *_half_turn(rows.direction, rows.estimate, rows.low, rows.high), label=setting(analysis))
+            _band(ax, _half_turn(rows.direction, rows.estimate, rows.low, rows.high), label=setting(analysis))
     _legend(figure, axes[0])
     caption = "The Weibull's β and γ by direction, each over its scene's pooled value: means and 95% intervals."
     return Plot("directions", f"{caption} Horizontal edges respond at 90°.", figure)
@@ -141,7 +144,7 @@ def _shares(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
         errors = {"yerr": [share - low, high - share], "error_kw": {"linewidth": 0.8}}
         axes.bar(places, share, width, label=setting(analysis), **errors)
     counts = [f"\n({count:,.0f})" if len(summaries) == 1 else "" for count in rows["count"]]
-    axes.set_xticks(range(len(CLASSES)), [spoken(name) + count for name, count in zip(CLASSES, counts, strict=True)])
+    axes.set_xticks(range(len(CLASSES)), [worded(name) + count for name, count in zip(CLASSES, counts, strict=True)])
     axes.set(ylabel="share of scenes (%)")
     _legend(figure, axes)
     return Plot("classes", f"The share of each class among {rows.n.iloc[0]:,.0f} scenes, with 95% intervals.", figure)
@@ -162,7 +165,7 @@ def _groups(analysis: "Fragmentation", results: Results) -> Iterator[Plot]:
     for name in CLASSES:
         share = 100 * shares[f"share class {name}"].to_numpy(float)
         colour = {"color": "0.8"} if name == "undecided" else {}
-        axes.barh(range(len(sizes)), share, left=left, label=spoken(name), **colour)
+        axes.barh(range(len(sizes)), share, left=left, label=worded(name), **colour)
         left += share
     axes.set_yticks(range(len(sizes)), [f"{gallery.shortened(str(name))} ({n:,.0f})" for name, n in sizes.items()])
     axes.set(xlabel="share of scenes (%)", xlim=(0, 100), ylim=(len(sizes) - 0.5, -0.5))
@@ -178,7 +181,8 @@ def _gammas(kin: list["Fragmentation"], results: Results) -> Iterator[Plot]:
     most = max(values.size for values in gammas)
     if not most:
         return
-    edges = np.linspace(0, 3, 16 if most < 500 else 31 if most < 5000 else 61)
+    bins = next(count for limit, count in GAMMA_BINS if most < limit)
+    edges = np.linspace(0, 3, bins + 1)
     figure, [axes] = subplots(panel=(5.6, 2.8))
     for analysis, values in zip(kin, gammas, strict=True):
         counts, _ = np.histogram(np.minimum(values, edges[-1]), edges)
@@ -199,17 +203,17 @@ def _sweep(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
     for ax, name in zip(axes, SWEPT, strict=True):
         for analysis, summary in summaries:
             rows = summary.loc[f"swept share {name}"]
-            _band(ax, rows.reference_n, 100 * rows.estimate, 100 * rows.low, 100 * rows.high, label=setting(analysis))
+            _band(ax, [rows.reference_n, 100 * rows.estimate, 100 * rows.low, 100 * rows.high], label=setting(analysis))
         for used in {analysis.reference_n for analysis, _ in summaries if analysis.reference_n}:
             ax.axvline(used, color="0.5", linestyle="--", linewidth=0.8)
-        ax.set(title=spoken(name), xscale="log", xlabel="reference sample size", ylim=(-2, 102))
+        ax.set(title=worded(name), xscale="log", xlabel="reference sample size", ylim=(-2, 102))
     axes[0].set(ylabel="scenes accepted (%)")
     _legend(figure, axes[0])
     caption = "How the accepted shares move with the sample size at which the paper's critical values are applied."
     return Plot("reference-n", f"{caption} Bands are 95% intervals, and dashes mark the size used.", figure)
 
 
-def _band(axes: Any, *columns: Any, label: str = "") -> None:
+def _band(axes: Any, columns: Iterable[Any], label: str = "") -> None:
     x, y, low, high = columns
     [line] = axes.plot(x, y, label=label, marker="o" if len(x) < 8 else "", markersize=3)
     axes.fill_between(x, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
@@ -220,6 +224,5 @@ def _legend(figure: Any, axes: Any) -> None:
     if len(labels) == 1:
         figure.suptitle(labels[0], fontsize="medium")
     else:
-        figure.legend(
-            handles, labels, loc="outside upper center", ncols=len(labels) if len(labels) == 6 else 2 + len(labels) % 2
-        )
+        columns = len(labels) if len(labels) == len(CLASSES) else 2 + len(labels) % 2
+        figure.legend(handles, labels, loc="outside upper center", ncols=columns)

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from scenefit import Array, Plot, Scene
-from scenefit_builtins.analyses.fragmentation.words import spoken
+from scenefit_builtins.phrases import worded
 
 WIDTH, HEIGHT = 240, 180
 GAP, CAPTION = 12, 34
@@ -42,7 +42,7 @@ def draw(examples: Mapping[str, Mapping[str, Array]], setting: str) -> Plot:
             sheet[bottom - height : bottom, middle - width // 2 : middle - width // 2 + width] = picture
             axes.text(middle, bottom + 4, shortened(name), ha="center", va="top", fontsize=6.5)
     axes.imshow(sheet, cmap="gray", vmin=0, vmax=255, interpolation="none")
-    axes.set_yticks(np.arange(len(examples)) * down + HEIGHT / 2, map(spoken, examples))
+    axes.set_yticks(np.arange(len(examples)) * down + HEIGHT / 2, map(worded, examples))
     axes.set(xticks=[], frame_on=False)
     axes.tick_params(length=0)
     caption = f"Scenes drawn at random from each class, at {setting}. Their contrast is stretched for display."

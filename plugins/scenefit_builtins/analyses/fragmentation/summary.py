@@ -9,8 +9,8 @@ import numpy as np
 from scipy import special
 
 from scenefit import Array, Combined, Labels, Measured, Rule, Table, concatenate, from_rows
-from scenefit_builtins.analyses.fit.summary import median
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS, SINGLE_MODELS
+from scenefit_builtins.analyses.summaries import median, wilson
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
@@ -123,13 +123,9 @@ def _sweep(analysis: "Fragmentation", scenes: Gathered) -> Iterator[dict[str, An
 
 
 def _with_wilson(shares: list[dict[str, Any]]) -> Table:
-    from statsmodels.stats.proportion import proportion_confint
-
     table = from_rows(share for share in shares if share["n"])
-    count, n = np.array(table["count"]), np.array(table["n"])
-    low, high = proportion_confint(count, n, method="wilson")
-    # At none or all, rounding would leave the estimate a hair outside its interval.
-    return table | {"low": np.where(count, low, 0), "high": np.where(count < n, high, 1)}
+    low, high = wilson(np.array(table["count"]), np.array(table["n"]))
+    return table | {"low": low, "high": high}
 
 
 def _medians(scenes: Gathered) -> Iterator[Labels]:

@@ -1,10 +1,10 @@
 """The findings, and the Methods text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from scenefit import Results
-from scenefit_builtins.analyses.fit.words import CAUSES, fits_at, interval_text
+from scenefit_builtins.analyses.fit.words import fits_at
 from scenefit_builtins.analyses.fragmentation.classes import (
     CLASSES,
     COMPOSED_FLAT_FRACTION,
@@ -13,6 +13,7 @@ from scenefit_builtins.analyses.fragmentation.classes import (
     REGULAR_PEAK_SHARE,
 )
 from scenefit_builtins.distributions.symmetric_weibull import HIGHEST_ACCEPTED_GAMMA
+from scenefit_builtins.phrases import CAUSES, interval_text, p_text, quoted, worded
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
@@ -51,30 +52,27 @@ def overall(analysis: "Fragmentation", results: Results) -> Any:
     return summary[summary.group.isna()].set_index("statistic")
 
 
-def spoken(name: str) -> str:
-    return name.replace("_", " ").replace("weibull", "Weibull")
-
-
 def setting(analysis: "Fragmentation") -> str:
     """What tells this analysis from others of its kind."""
     feature = analysis.steered
-    other = analysis.name if analysis.where or feature.channel else "" if feature.type == "steered" else feature.type
-    return f"σ = {feature.sigma:g} pixels" + (other and f" ({other})")
+    scale = f"σ = {feature.sigma:g} pixels"
+    if analysis.where or feature.channel:
+        return f"{scale} ({analysis.name})"
+    return scale if feature.type == "steered" else f"{scale} ({feature.type})"
 
 
 def _of_scene(analysis: "Fragmentation", results: Results, row: Any) -> Iterator[str]:
     fits = {fit.distribution.type: fit for fit in fits_at(analysis, results, row.scene, {"direction": None})}
     weibull = fits["symmetric_weibull"]
-    verdict = f"At {setting(analysis)}, the scene's class is {spoken(row['class'])}: {row.reason}."
+    verdict = f"At {setting(analysis)}, the scene's class is {worded(row['class'])}: {row.reason}."
     if not weibull.params:
         yield f"{verdict} There are no estimates, because {CAUSES[weibull.status]}."
         return
     gamma, beta = (f"{weibull.params[name]:.3g}{interval_text(weibull.interval(name))}" for name in ("gamma", "beta"))
     quality = {True: "is accepted", False: "fits badly", None: "is undecided"}[weibull.accepted]
-    test = "no p-value" if (p := weibull.p_value) is None else "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
     yield (
         f"{verdict} With all directions pooled, the Weibull has γ = {gamma} and β = {beta}, and {quality} "
-        f"(misfit {weibull.misfit:.2g}, {test})."
+        f"(misfit {weibull.misfit:.2g}, {p_text(weibull.p_value)})."
     )
     if row.beta_ratio > 0:
         total = analysis.steered.angles.size
@@ -94,10 +92,10 @@ def _of_collection(analysis: "Fragmentation", results: Results, scenes: int) -> 
     summary = overall(analysis, results)
     rows = dict(summary.iterrows())
     shares = sorted(((name, rows[f"share class {name}"]) for name in CLASSES), key=lambda item: -item[1]["count"])
-    classes = ", ".join(f"{spoken(name)} {_percent(row)}" for name, row in shares if row["count"])
+    classes = ", ".join(f"{worded(name)} {quoted(row, '.0%')}" for name, row in shares if row["count"])
     text = f"At {setting(analysis)}, the classes of {scenes:,} scenes are: {classes}."
     if (gamma := rows.get("median gamma")) is not None:
-        text += f" The median γ is {gamma.estimate:.2f}{interval_text((gamma.low, gamma.high), '.2f')}."
+        text += f" The median γ is {quoted(gamma, '.2f')}."
     fitted = int(rows["share weibull"].n) if "share weibull" in rows else 0
     if fitted < scenes:
         text += f" There is nothing to fit in {scenes - fitted:,} of them."
@@ -109,15 +107,15 @@ def _of_collection(analysis: "Fragmentation", results: Results, scenes: int) -> 
     rule = f"a reference sample size of {size:,.0f}" if size else f"p ≥ {analysis.alpha:g}"
     swept = summary.loc["swept share weibull"].set_index("reference_n").estimate
     undecided = "".join(
-        f" The {spoken(model)} is undecided for {count:,.0f} of them, counted as not accepted."
+        f" The {worded(model)} is undecided for {count:,.0f} of them, counted as not accepted."
         for model in ("weibull", "power_law")
         if (count := rows[f"share {model} undecided"]["count"])
     )
+    weibull, power_law = (quoted(rows[f"share {name}"], ".0%") for name in ("weibull", "power_law only"))
     text = (
-        f"At {setting(analysis)} and {rule}, the Weibull is accepted for {_percent(rows['share weibull'])} of the "
-        f"{fitted:,} scenes with a fit, whatever their class, and only the power law for "
-        f"{_percent(rows['share power_law only'])}.{undecided} The Weibull's share moves with the reference size, from "
-        f"{swept[100]:.0%} at 100 to {swept[10_000]:.0%} at 10,000."
+        f"At {setting(analysis)} and {rule}, the Weibull is accepted for {weibull} of the {fitted:,} scenes with a "
+        f"fit, whatever their class, and only the power law for {power_law}.{undecided} The Weibull's share moves "
+        f"with the reference size, from {swept[100]:.0%} at 100 to {swept[10_000]:.0%} at 10,000."
     )
     if (rejected := rows.get("share weibull rejected by adjusted p")) is not None:
         text += (
@@ -130,7 +128,3 @@ def _of_collection(analysis: "Fragmentation", results: Results, scenes: int) -> 
             f"in {rows['share of groups always weibull']['count']:,.0f}."
         )
     yield text
-
-
-def _percent(row: Mapping[str, float]) -> str:
-    return f"{row['estimate']:.0%}{interval_text((row['low'], row['high']), '.0%')}"

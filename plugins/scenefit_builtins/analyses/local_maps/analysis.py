@@ -26,17 +26,16 @@ from scenefit import (
     Scene,
     Shape,
 )
-from scenefit_builtins.analyses.contrast import quoted
-from scenefit_builtins.analyses.curves.base import single_map
-from scenefit_builtins.analyses.fit.summary import scenes_summary
 from scenefit_builtins.analyses.local_maps.windows import corners, fit_windows
+from scenefit_builtins.analyses.single_map import single_map
+from scenefit_builtins.analyses.summaries import scenes_summary
 from scenefit_builtins.distributions.weibull import Weibull
 from scenefit_builtins.features.magnitude import Magnitude
+from scenefit_builtins.phrases import GREEK, quoted
 
 MAX_WINDOWS = 4_000_000
 MAX_OVERLAP = 32
 LONGEST_SIDE = 640
-SYMBOLS = {"beta": "β", "gamma": "γ", "mu": "μ", "sigma": "σ", "theta": "θ"}
 UNSAFE = re.compile(r'[\x00-\x1f<>:"\\|?*\ud800-\udfff]|^\.*$')
 
 
@@ -115,14 +114,14 @@ class LocalMaps(Analysis):
     def findings(self, results: Results) -> Iterator[str]:
         scenes = results.table("scenes", self).query("status == 'ok'")
         total, fitted = int(scenes["windows"].sum()), round((scenes["windows"] * scenes["fitted_fraction"]).sum())
-        causes = " The others are too flat, lack valid pixels or have no solution." * (fitted < total)
+        causes = " The others are too flat, lack valid pixels or have no solution." if fitted < total else ""
         yield f"Of {total:,} windows of {self.window} pixels, {fitted:,} have a fit.{causes}"
         summary = results.table("summary", self, None)
         for row in summary.to_dict("records") if fitted else ():
             name, _, kind = row["statistic"].removeprefix("median ").rpartition("_")
             if kind == "median":
                 where = "the median scene" if row["n"] > 1 else "the scene"
-                yield f"In {where}, the median window has {SYMBOLS.get(name, name)} = {quoted(row)}."
+                yield f"In {where}, the median window has {GREEK.get(name, name)} = {quoted(row)}."
 
     def figures(self, results: Results) -> Iterator[Plot]:
         from scenefit import plotting
@@ -138,9 +137,8 @@ class LocalMaps(Analysis):
                 ax.set_axis_off()
                 ax.set(autoscale_on=False, anchor="S")
             for ax, name in zip(axes[1:], names, strict=True):
-                label = plotting.axis_label(
-                    SYMBOLS.get(name, name), "" if isinstance(domains[name], Shape) else self.feature.unit
-                )
+                unit = "" if isinstance(domains[name], Shape) else self.feature.unit
+                label = plotting.axis_label(GREEK.get(name, name), unit)
                 self._overlay(ax, maps, name, label, logarithmic=isinstance(domains[name], Scale))
             caption = (
                 f"The scene {scene}, and the fits to its {self.feature.quantity} in {self.window}-pixel windows, each "
@@ -173,8 +171,9 @@ class LocalMaps(Analysis):
     def _file(self, scene: str) -> str:
         """The scene's own name where any disk can hold it. A digest keeps a changed name distinct."""
         safe = "/".join(UNSAFE.sub("_", part).encode()[:200].decode(errors="ignore") for part in scene.split("/"))
-        digest = hashlib.sha256(scene.encode(errors="surrogatepass")).hexdigest()[:8]
-        return f"{self.name}/{safe if safe == scene else f'{safe}-{digest}'}.npz"
+        if safe != scene:
+            safe += "-" + hashlib.sha256(scene.encode(errors="surrogatepass")).hexdigest()[:8]
+        return f"{self.name}/{safe}.npz"
 
     def _estimates(self, each: Measured) -> Measured:
         columns = each.measurement.columns

@@ -63,7 +63,7 @@ def _split_alpha(values: Array) -> tuple[Array, Array | None]:
 def _decode(path: Path, page: int | None, variable: str | None, channels: tuple[str, ...]) -> Raster:
     try:
         with _quiet():
-            raster = _dispatch(path, page, variable, channels)
+            return _dispatch(path, page, variable, channels)
     except MemoryError:
         raise
     except Exception as error:  # Decoders raise every kind of exception on a damaged file.
@@ -71,7 +71,6 @@ def _decode(path: Path, page: int | None, variable: str | None, channels: tuple[
         if not isinstance(error, SceneError | PermissionError):
             cause = f"it is damaged or cut short ({cause})"
         raise SceneError(f"cannot read {path.name}: {cause}") from error
-    return raster
 
 
 def _dispatch(path: Path, page: int | None, variable: str | None, channels: tuple[str, ...]) -> Raster:

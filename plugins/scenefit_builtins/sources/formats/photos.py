@@ -106,7 +106,8 @@ def _by_pillow(picture: "Image") -> Array:
     # Training scripts often switch this on, and a truncated picture would then come out half grey.
     with _setting(ImageFile, "LOAD_TRUNCATED_IMAGES", False):
         picture.load()
-    mode = "RGBA" if picture.has_transparency_data else "L" if picture.mode in ("1", "L") else "RGB"
+    opaque = "L" if picture.mode in ("1", "L") else "RGB"
+    mode = "RGBA" if picture.has_transparency_data else opaque
     width, height = picture.size
     values = np.empty((height, width) if mode == "L" else (height, width, len(mode)), np.uint8)
     for rows in strips(values.shape):

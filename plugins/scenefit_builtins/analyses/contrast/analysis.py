@@ -1,39 +1,23 @@
-"""Contrast statistics as regressors: one wide row a scene."""
+"""The settings, the columns and the words."""
 
-import itertools
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from scenefit import (
-    Analysis,
-    Array,
-    Cell,
-    Combined,
-    Fitter,
-    Histogram,
-    Labels,
-    Measured,
-    Measurement,
-    Plot,
-    Results,
-    Rule,
-    Scene,
-    from_rows,
-    select,
-    strips,
-)
-from scenefit_builtins.analyses.fit.summary import scenes_summary
-from scenefit_builtins.analyses.fit.words import CAUSES, interval_text
+from scenefit import Analysis, Combined, Labels, Measured, Measurement, Plot, Results, Scene, from_rows
+from scenefit_builtins.analyses.contrast.figures import beta_gamma
+from scenefit_builtins.analyses.contrast.names import channel_name, column, in_name
+from scenefit_builtins.analyses.contrast.regions import FITTED, Region, by_region, is_grey
+from scenefit_builtins.analyses.summaries import scenes_summary
 from scenefit_builtins.detectors.regions import Window
 from scenefit_builtins.distributions.weibull import Weibull
 from scenefit_builtins.features.gaussian import Sigma
 from scenefit_builtins.features.magnitude import Magnitude
-from scenefit_builtins.phrases import listed
+from scenefit_builtins.phrases import CAUSES, listed, quoted
 
 Weights = tuple[float, float, float]
 ChannelName = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$", max_length=30)]
@@ -43,21 +27,10 @@ OPPONENT: dict[str, Weights] = {
     "blue_yellow": (0.25, 0.25, -0.5),
     "red_green": (0.5, -0.5, 0),
 }
-FITTED = ("scale", "beta", "gamma")
 STATISTICS = (*FITTED, "mean", "cv")
 NO_COLOUR = "no_colour"
 CUT_DISC = "cut_disc"
 EMPTY: Labels = {"status": None, "n": None, **dict.fromkeys(("coverage", "flat_fraction", *STATISTICS), math.nan)}
-MOST_POINTS = 3000
-BAND = 2**19
-
-
-class Region(NamedTuple):
-    """A central disc or, without a radius and pixels, the whole picture."""
-
-    radius: float | None
-    pixels: Array | None
-    area: float
 
 
 class Contrast(Analysis):
@@ -99,7 +72,7 @@ class Contrast(Analysis):
     @field_validator("sigmas", "discs")
     @classmethod
     def _distinct(cls, numbers: tuple[float, ...]) -> tuple[float, ...]:
-        if len(set(map(_plain, numbers))) < len(numbers):
+        if len(set(map(in_name, numbers))) < len(numbers):
             raise ValueError("a value is repeated")
         return numbers
 
@@ -107,10 +80,10 @@ class Contrast(Analysis):
         regions = self._regions(scene)
         rows: list[Labels] = []
         for channel, weights in self.channels.items():
-            absent = not round(sum(weights), 12) and _is_grey(scene.image)
+            absent = not round(sum(weights), 12) and is_grey(scene.image)
             for sigma in self.sigmas:
                 feature = Magnitude(sigma=sigma, channel=weights)
-                found = [{"status": NO_COLOUR}] * len(regions) if absent else _measure(scene, feature, regions)
+                found = [{"status": NO_COLOUR}] * len(regions) if absent else by_region(scene, feature, regions)
                 for region, row in zip(regions, found, strict=True):
                     rows.append({"channel": channel, "sigma": sigma, "radius": region.radius, **EMPTY, **row})
         columns = {
@@ -145,7 +118,7 @@ class Contrast(Analysis):
             if beta and gamma:
                 over = f"the median of {beta['n']:,} scenes has " if beta["n"] > 1 else ""
                 estimates = f"β = {quoted(beta)} and γ = {quoted(gamma)}"
-                yield f"In the {_words(channel)} channel at σ = {sigma:g} pixels, {over}{estimates}."
+                yield f"In the {channel_name(channel)} channel at σ = {sigma:g} pixels, {over}{estimates}."
         causes = {name: int(count[0]) for name, count in results.arrays(self).items()}
         if self.discs and (unknown := total - int(results.scenes["degrees_per_pixel"].notna().sum())):
             how = "--set source.width_degrees=20" if results.spec["source"] else "Scene(image, degrees_per_pixel=0.02)"
@@ -159,41 +132,11 @@ class Contrast(Analysis):
             yield f"Some cells are empty in {_share(count, total)}: {cause}."
 
     def figures(self, results: Results) -> Iterator[Plot]:
-        from scenefit import plotting
-
-        scenes = results.table("scenes", self)
-        scenes = scenes.iloc[:: len(scenes) // MOST_POINTS + 1]
-        channels = [
-            channel
-            for channel in self.channels
-            if scenes.reindex(columns=[column("gamma", channel, sigma) for sigma in self.sigmas]).notna().any(axis=None)
-        ]
-        if not channels:
-            return
-        figure, axes = plotting.subplots(1, len(channels), panel=(3.1, 3.0), sharey=True)
-        for ax, channel in zip(axes, channels, strict=True):
-            for sigma, colour, marker in zip(self.sigmas, itertools.cycle(plotting.COLOURS), itertools.cycle("os^Dv")):
-                beta, gamma = (scenes[column(name, channel, sigma)] for name in ("beta", "gamma"))
-                size = 4 if len(scenes) < 300 else 1.5
-                ax.plot(
-                    beta,
-                    gamma,
-                    marker,
-                    color=colour,
-                    markersize=size,
-                    alpha=0.6,
-                    markeredgewidth=0,
-                    label=f"σ = {sigma:g} pixels",
-                )
-            ax.set(xscale="log", xlabel="β (full scale/pixel)", title=_words(channel))
-        axes[0].set_ylabel("γ")
-        figure.legend(handles=list(axes[0].lines), loc="outside upper center", ncols=3)
-        caption = "The Weibull parameters of gradient magnitude over the whole picture: a point for each scene and σ."
-        yield Plot("beta-gamma", caption, figure)
+        return beta_gamma(results.table("scenes", self), list(self.channels), self.sigmas)
 
     def methods(self) -> str:
         channels = "; ".join(
-            "{}: {:g} R {:+g} G {:+g} B".format(_words(name), *rgb) for name, rgb in self.channels.items()
+            "{}: {:g} R {:+g} G {:+g} B".format(channel_name(name), *rgb) for name, rgb in self.channels.items()
         )
         discs = ""
         if self.discs:
@@ -215,69 +158,11 @@ class Contrast(Analysis):
         return regions
 
 
-def column(statistic: str, channel: Cell, sigma: Cell, radius: Cell = None) -> str:
-    """A name that R, MATLAB and model formulas take as it is."""
-    return f"{statistic}_{channel}_s{_plain(sigma)}" + (f"_r{_plain(radius)}deg" if radius else "")
-
-
-def _is_grey(image: Array) -> bool:
-    """Whether there is no colour, even if the picture is stored as RGB."""
-    return image.ndim == 2 or not any(
-        ((part := image[strip])[..., channel] > part[..., channel - 1]).any()
-        for strip in strips(image.shape[:2])
-        for channel in range(3)
-    )
-
-
-def _measure(scene: Scene, feature: Magnitude, regions: list[Region]) -> Iterator[Labels]:
-    magnitude = next(feature.maps(scene)).values
-    whole, flat = next(select(None, scene, np.isfinite(magnitude))), feature.flat(scene)
-    for region in regions:
-        pixels = whole.pixels if region.pixels is None else whole.pixels & region.pixels
-        yield {"status": "too_sparse"} if whole.too_sparse else _statistics(magnitude, pixels, flat, region.area)
-
-
-def _statistics(magnitude: Array, pixels: Array, flat: Array | None, area: float) -> Labels:
-    """In bands of rows, so that a large picture's copies stay in the cache."""
-    sums, histograms, rows = np.zeros(3), [], max(BAND // magnitude.shape[1], 1)
-    for band in (slice(top, top + rows) for top in range(0, len(magnitude), rows)):
-        values = magnitude[band][pixels[band]].astype(float)
-        sums += values.size, values.sum(), values @ values
-        histograms.append(_histogram(values if flat is None else values[~flat[band][pixels[band]]]))
-    histogram = _histogram(*np.hstack([each.points(0) for each in histograms])) if histograms[1:] else histograms[0]
-    n, total, squares = sums.tolist()
-    set_aside = n - histogram.counts.sum() - histogram.zeros.sum()
-    table = Fitter.of(histogram).fit(Weibull(), Rule(), set_aside, tested=False)
-    return {
-        "status": table["status"][0],
-        "n": int(n),
-        "coverage": min(n / area, 1.0),
-        **{name: float(table[name][0]) for name in ("flat_fraction", *FITTED)},
-        "mean": total / n if n else math.nan,
-        "cv": math.sqrt(max(n * squares / total**2 - 1, 0)) if total else math.nan,
-    }
-
-
-def _histogram(values: Array, weights: Array | None = None) -> Histogram:
-    return Histogram.of_points(values, np.zeros(values.size, np.uint8), 1, weights)
-
-
-def _plain(number: Cell) -> str:
-    return f"{number:g}".replace(".", "p")
-
-
-def _words(channel: str) -> str:
-    return channel.replace("_", "-")
-
-
 def _listed(numbers: Sequence[float], unit: str = "") -> str:
     return listed([f"{number:g}{unit}" for number in numbers])
 
 
-def quoted(row: Mapping[Any, Any]) -> str:
-    """A row of `summary` in words."""
-    return f"{row['estimate']:#.3g}{interval_text((row['low'], row['high']))}"
-
-
 def _share(count: int, total: int) -> str:
-    return f"{count:,} of {total:,} scenes" if count < total else "these scenes" if total > 1 else "this scene"
+    if count < total:
+        return f"{count:,} of {total:,} scenes"
+    return "these scenes" if total > 1 else "this scene"

@@ -1,0 +1,1 @@
+"""Contrast statistics as regressors: one wide row a scene."""

@@ -1,0 +1,14 @@
+"""For analyses that take a feature with one map."""
+
+import numpy as np
+
+from scenefit import Array, Feature, Scene
+
+
+def single_map(feature: Feature, scene: Scene) -> Array:
+    """The feature's only map, as contiguous float32."""
+    maps = feature.checked_maps(scene)
+    first = next(maps, None)
+    if first is None or next(maps, None) is not None:
+        raise scene.error(f"{feature.type!r} must give exactly one map to be used here")
+    return np.require(first.values, np.float32, ["C", "W"])
