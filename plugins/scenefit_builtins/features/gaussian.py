@@ -47,7 +47,9 @@ class GaussianFeature(Feature):
             return flat_areas(fx, fy, self.sigma)
         # Under changing light, float pixels keep a colour difference constant only to within their rounding.
         noise = scene.cached("colour noise", lambda: np.abs(3e-8 * scene.mix(), dtype=np.float32))
-        changes = ~(np.maximum(np.abs(fx), np.abs(fy)) * np.float32(self.sigma) <= noise)
+        changes = np.empty(scene.shape, bool)
+        for strip in strips(scene.shape):
+            changes[strip] = ~(np.maximum(np.abs(fx[strip]), np.abs(fy[strip])) * self.sigma <= noise[strip])
         return flat_areas(changes, changes, self.sigma)
 
     def histograms(

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from scenefit import Map, Scene, strips
+from scenefit import Array, Map, Scene, kernel
 from scenefit_builtins.features.gaussian import GaussianFeature
 
 
@@ -21,9 +21,15 @@ class Magnitude(GaussianFeature):
     def maps(self, scene: Scene) -> Iterator[Map]:
         fx, fy = self.derivatives(scene)
         magnitude = np.empty_like(fx)
-        for strip in strips(scene.shape):  # Several times quicker than hypot, and as safe in float64.
-            magnitude[strip] = np.sqrt(np.square(fx[strip], dtype=float) + np.square(fy[strip], dtype=float))
+        _hypot(fx.ravel(), fy.ravel(), magnitude.ravel())
         yield Map(magnitude)
 
     def methods(self) -> str:
         return f"the Gaussian gradient magnitude of {self.source_methods}"
+
+
+@kernel
+def _hypot(fx: Array, fy: Array, out: Array) -> None:
+    """Unlike NumPy's, this vectorises. In float64 the squares cannot overflow."""
+    for i in range(out.size):
+        out[i] = np.sqrt(np.float64(fx[i]) ** 2 + np.float64(fy[i]) ** 2)
