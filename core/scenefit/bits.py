@@ -16,7 +16,9 @@ class Bits(NamedTuple):
     @classmethod
     def of(cls, mask: Array) -> "Bits":
         packed = np.packbits(mask, bitorder="little")
-        return cls(np.concatenate([packed, np.zeros(-packed.size % 8, np.uint8)]).view("<u8"), mask.shape)
+        if packed.size % 8:
+            packed = np.concatenate([packed, np.zeros(-packed.size % 8, np.uint8)])
+        return cls(packed.view("<u8"), mask.shape)
 
     def __and__(self, other: "Bits") -> "Bits":
         return Bits(self.words & other.words, self.shape)

@@ -2,25 +2,39 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from scenefit.bits import Bits
 from scenefit.component import Component, wrapped
+from scenefit.errors import SceneError
 from scenefit.scene import Scene
 from scenefit.tables import Array, Labels
 
 MIN_VALID_FRACTION = 0.05
 
 
-@dataclass(frozen=True)
 class Mask:
-    """Boolean `pixels` of the scene's shape, and the labels that tell this mask from the detector's others."""
+    """Boolean `pixels` of the scene's shape, and the labels that tell this mask from the detector's others.
 
-    pixels: Array
-    labels: Labels = field(default_factory=dict)
-    defined: Array | None = None
-    """Where the detector could judge at all, such as where its kernel lies on valid pixels. None is everywhere."""
+    `defined` is where the detector could judge at all, such as where its kernel lies on valid pixels. None is
+    everywhere. Both are held at a bit a pixel, so a mask is cheap to keep in `Scene.cached`.
+    """
+
+    def __init__(self, pixels: Array, labels: Labels | None = None, defined: Array | None = None) -> None:
+        for each in (pixels, defined):
+            if each is not None and each.dtype != bool:
+                raise SceneError(f"a mask must be boolean, not {each.dtype}")
+        self.labels = labels or {}
+        self._pixels, self._defined = Bits.of(pixels), None if defined is None else Bits.of(defined)
+
+    @property
+    def pixels(self) -> Array:
+        return self._pixels.mask()
+
+    @property
+    def defined(self) -> Array | None:
+        return None if self._defined is None else self._defined.mask()
 
 
 class Detector(Component):
@@ -67,15 +81,11 @@ class Selection:
 
 def select(detector: Detector | None, scene: Scene, valid: Array) -> Iterator[Selection]:
     """Cross a detector's masks with the `valid` pixels. Without a detector, all of those are selected."""
-    has_values = Bits.of(valid)
-    for mask in [Mask(valid)] if detector is None else wrapped(detector, detector.masks(scene, valid), Mask):
-        for each in (mask.pixels, mask.defined):
-            if each is not None and (each.shape != scene.shape or each.dtype != bool):
-                raise scene.error(f"a mask must be boolean with shape {scene.shape}, not {each.dtype} {each.shape}")
-        defined = has_values if mask.defined is None else Bits.of(mask.defined) & has_values
-        yield Selection(
-            Bits.of(mask.pixels) & defined,
-            defined,
-            {**scene.labels, **mask.labels},
-            defined.total() / max(scene.area, 1),
-        )
+    everywhere = Mask(valid)
+    for mask in [everywhere] if detector is None else wrapped(detector, detector.masks(scene, valid), Mask):
+        for each in (mask._pixels, mask._defined):
+            if each is not None and each.shape != scene.shape:
+                raise scene.error(f"a mask must have the scene's shape {scene.shape}, not {each.shape}")
+        defined = everywhere._pixels if mask._defined is None else mask._defined & everywhere._pixels
+        labels = {**scene.labels, **mask.labels}
+        yield Selection(mask._pixels & defined, defined, labels, defined.total() / max(scene.area, 1))

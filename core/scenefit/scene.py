@@ -88,9 +88,10 @@ class Scene:
             self.image = self.image[..., :3] if self.image.shape[2] == 4 else self.image[..., 0]
         if self.range is not None:
             metres = self._registered(np.ma.filled(self.range, 0), "range map")
-            usable = (metres > 0) & (metres < np.inf)
             self.range = np.array(metres, float, order="C")
-            np.copyto(self.range, np.nan, where=~(usable if self.mask is None else usable & self.mask))
+            _keep_positive(self.range.ravel())
+            if self.mask is not None:
+                np.copyto(self.range, np.nan, where=~self.mask)
         if self.linearize and self.image.dtype.kind == "f" and np.any((self.image > 2) & (self.image < np.inf)):
             raise self.error("linearize decodes sRGB values from 0 to 1; divide these by their full scale first")
         if self.degrees_per_pixel is None and self.camera is not None:
@@ -220,6 +221,12 @@ def _mix(stored: Array, red: float, blue: float, total: float, full_scale: float
             green = np.float64(stored[3 * i + 1])
             value = (total * green + red * (stored[3 * i] - green) + blue * (stored[3 * i + 2] - green)) / full_scale
             out[i] = value if abs(value) < np.inf else np.nan
+
+
+@kernel
+def _keep_positive(metres: Array) -> None:
+    for i in range(metres.size):
+        metres[i] = metres[i] if 0 < metres[i] < np.inf else np.nan
 
 
 @kernel

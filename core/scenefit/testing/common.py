@@ -10,6 +10,7 @@ import numpy as np
 
 from scenefit import registry
 from scenefit.component import Component
+from scenefit.detector import Mask
 
 T = TypeVar("T")
 
@@ -49,7 +50,7 @@ def same(first: Any, second: Any) -> bool:
     def opened(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(opened, value))
-        return vars(value) if dataclasses.is_dataclass(value) else value
+        return vars(value) if dataclasses.is_dataclass(value) or isinstance(value, Mask) else value
 
     try:
         np.testing.assert_equal(opened(first), opened(second))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from scenefit.detector import Detector, Mask, select
+from scenefit.errors import SceneError
 from scenefit.feature import Feature, Map
 from scenefit.running.inputs import fresh
 from scenefit.scene import Scene
@@ -53,15 +54,16 @@ def check_detector(detector: Detector, scene: Scene | None = None) -> None:
 
     def masks(scene: Scene) -> list[Mask]:
         given = np.isfinite(scene.luminance)
-        found = list(detector.masks(scene, valid := given.copy()))
+        try:
+            found = list(detector.masks(scene, valid := given.copy()))
+        except SceneError as error:
+            raise AssertionError(str(error)) from error
         require(np.array_equal(valid, given), "masks() must not write to `valid`, which other components share")
         return found
 
     for mask in _layers(masks, scene, Mask):
         for pixels in (mask.pixels, mask.pixels if mask.defined is None else mask.defined):
-            require(
-                pixels.shape == scene.shape and pixels.dtype == bool, "a mask must be boolean, of the scene's shape"
-            )
+            require(pixels.shape == scene.shape, "a mask must be boolean, of the scene's shape")
 
     hole = _check_masked_pixels_are_ignored(lambda scene: select(detector, scene, np.isfinite(scene.luminance)), scene)
     flat = _altered(scene, flat=True)

@@ -45,17 +45,14 @@ class LoG(OnMap, Detector):
 
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
         values, skipped = self.map_values(scene), self.skipped(scene)
-        # Masks are kept as bits, at an eighth of the memory, for the other analyses that use them.
-        found: dict[float, Array] = scene.cached(("log", self.map_key, self.contrast, self.stereoacuity), dict)
+        found: dict[float, Mask] = scene.cached(("log", self.map_key, self.contrast, self.stereoacuity), dict)
         bands = [band for band in self.bands if band not in skipped]
         fresh = self._edges(scene, values, [band for band in bands if band not in found])
         for band in bands:
-            if band in found:
-                edges, defined = np.unpackbits(found[band], count=2 * values.size).view(bool).reshape(2, *scene.shape)
-            else:
-                edges, defined = both = next(fresh)
-                found[band] = np.packbits(both)
-            yield Mask(edges, {"band": band}, defined)
+            if band not in found:
+                edges, defined = next(fresh)
+                found[band] = Mask(edges, {"band": band}, defined)
+            yield found[band]
 
     def methods(self) -> str:
         bands = listed(f"{band:g}" for band in self.bands)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from scenefit import Array
+from scenefit import Array, kernel
 
 MIN_UNITS = 5
 MAX_UNITS = 200
@@ -71,13 +71,20 @@ class Tally:
             ]
 
 
+@kernel
 def _products(sums: Array, curve: Array) -> Array:
     """The share of `sums` in Σxx and each Σxy, about the means of `curve` and with x at its bin means."""
-    means = curve[1:].sum(axis=1) / curve[0].sum()
-    x = curve[1] / np.maximum(curve[0], 1) - means[0]
-    products = (sums[1:] - means[:, None] * sums[0]) @ x
-    products[0] = x**2 @ sums[0]
-    return products if np.count_nonzero(curve[0]) > 1 else 0 * products
+    totals, products, occupied = np.zeros(len(curve)), np.zeros(len(curve) - 1), 0
+    for at in range(curve.shape[1]):
+        occupied += curve[0, at] > 0
+        for k in range(len(curve)):
+            totals[k] += curve[k, at]
+    for at in range(curve.shape[1] if occupied > 1 else 0):
+        x = curve[1, at] / max(curve[0, at], 1) - totals[1] / totals[0]
+        products[0] += x * x * sums[0, at]
+        for k in range(2, len(curve)):
+            products[k - 1] += x * (sums[k, at] - totals[k] / totals[0] * sums[0, at])
+    return products
 
 
 def _slope(xx: Array, xy: Array) -> dict[str, Any]:
