@@ -1,6 +1,5 @@
 """Everything installed passes the conformance checks, and each check catches the fault that it looks for."""
 
-import itertools
 import math
 import threading
 from typing import ClassVar, Literal
@@ -153,7 +152,7 @@ def histogram_of(values):
     return lambda self, scene, where, size=None: [Histogram.of(*values(step(scene.luminance), where))]
 
 
-COUNTER = itertools.count()
+COUNTER = iter(range(10**6))
 FAULTS = [
     (Step, "maps", of(lambda scene: np.diff(scene.luminance)), "scene's shape"),
     (Step, "maps", of(lambda scene: (scene.luminance > 0.5).astype(int)), "hold floats"),
