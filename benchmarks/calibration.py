@@ -18,7 +18,7 @@ MODELS = [
     *(("symmetric_weibull", stats.gennorm(shape, 0.3, 2)) for shape in (0.5, 1, 2)),
     *(("weibull", stats.weibull_min(shape)) for shape in (0.5, 1, 2)),
     *(("one_sided_ggd", stats.halfgennorm(shape)) for shape in (0.2, 0.5, 1, 2)),
-    *(({"type": "one_sided_ggd", "estimator": "moments"}, stats.halfgennorm(shape)) for shape in (0.5,)),
+    ({"type": "one_sided_ggd", "estimator": "moments"}, stats.halfgennorm(0.5)),
     *(({"type": "power_law", "x_min": 1}, stats.pareto(shape)) for shape in (0.5, 1, 2)),
     ("power_law", stats.pareto(2)),
     ("normal", stats.norm(3, 2)),

@@ -5,14 +5,13 @@ python benchmarks/decoding.py [PHOTOGRAPH]
 
 import sys
 import tempfile
-import time
-import timeit
 from functools import partial
 from pathlib import Path
 
 import cv2
 import skimage.data
 from PIL import Image
+from timing import best_times
 
 from scenefit_builtins.sources.images import Images
 
@@ -33,7 +32,7 @@ FORMATS = {
 
 
 def milliseconds(call):
-    return 1000 * min(timeit.repeat(call, timer=time.process_time, number=1, repeat=15))
+    return 1000 * best_times([call], 15)[0]
 
 
 def main():

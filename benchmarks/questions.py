@@ -17,6 +17,7 @@ from typing import Literal
 import numpy as np
 from scipy import ndimage, stats
 from threadpoolctl import threadpool_limits
+from timing import sized
 
 import scenefit
 from scenefit.questions.comparing import judge
@@ -171,7 +172,7 @@ def check_borders(data: Path) -> None:
 def check_speed(data: Path) -> None:
     photo = next(iter(scenefit.read("images", [data / "photos"]))).image
     for height, width in ((64, 64), (321, 481), (1024, 1536), (4000, 6000)):
-        image = np.pad(photo, ((0, height), (0, width), (0, 0)), "symmetric")[:height, :width].copy()
+        image = sized(photo, (height, width))
         times = {
             spec: seconds(lambda spec=spec, image=image: scenefit.run(spec, [image], jobs=1), 2 + (height < 2000))
             for spec in ("contrast", "local-maps")

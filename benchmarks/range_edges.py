@@ -7,12 +7,11 @@ size, and taken as 0.05 degrees a pixel, so that both sides filter all five band
 """
 
 import sys
-import time
-from collections.abc import Callable
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
+from timing import best_times, sized
 from yardstick import opencv_edges
 
 import scenefit
@@ -20,21 +19,6 @@ import scenefit
 CASES = (((480, 640), 1), ((1500, 2000), 1), ((480, 640), 12), ((64, 64), 50), ((1111, 777), 1), ((3000, 4000), 1))
 """Each scene's shape, and the number of scenes."""
 DEGREES_PER_PIXEL = 0.05
-
-
-def best_times(calls: list[Callable[[], object]], repeats: int) -> list[float]:
-    """The calls take turns, so that a busy spell slows all alike. The first round compiles and imports."""
-    times = np.empty((repeats + 1, len(calls)))
-    for turn, which in np.ndindex(times.shape):
-        began = time.process_time()
-        calls[which]()
-        times[turn, which] = time.process_time() - began
-    return times[1:].min(axis=0).tolist()
-
-
-def sized(values: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    padding = [(0, side) for side in shape] + [(0, 0)] * (values.ndim - 2)
-    return np.pad(values, padding, "symmetric")[: shape[0], : shape[1]].copy()
 
 
 def compare(scene: scenefit.Scene, shape: tuple[int, int], count: int) -> None:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from range_edges import best_times, sized
 from scipy import stats
 from threadpoolctl import threadpool_limits
+from timing import best_times, sized
 from yardstick import opencv_fragmentation
 
 import scenefit

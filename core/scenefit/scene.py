@@ -137,8 +137,8 @@ class Scene:
     @cached_property
     def area(self) -> int:
         """The number of valid pixels in the image."""
-        if self.mask is None and self.image.dtype.kind != "f":
-            return math.prod(self.shape)
+        if self.image.dtype.kind != "f":
+            return math.prod(self.shape) if self.mask is None else int(np.count_nonzero(self.mask))
         return sum(int(np.count_nonzero(np.isfinite(self.mix(rows=strip)))) for strip in strips(self.shape))
 
     @cached_property
@@ -199,9 +199,9 @@ class Scene:
             self.mask = keep if self.mask is None else self.mask & keep
 
 
-def strips(shape: tuple[int, ...]) -> Iterator[slice]:
+def strips(shape: tuple[int, ...], pixels: int = 2**16) -> Iterator[slice]:
     """Runs of rows that are short enough to keep temporaries in cache, and memory flat."""
-    rows = max(1, 2**16 // shape[1])
+    rows = max(1, pixels // shape[1])
     return (slice(top, top + rows) for top in range(0, shape[0], rows))
 
 

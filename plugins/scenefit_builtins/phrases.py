@@ -37,6 +37,10 @@ def worded(name: str) -> str:
     return words.replace("weibull", "Weibull").replace("one sided ggd", "one-sided GGD")
 
 
+def label_text(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def interval_text(bounds: tuple[float, float] | None, style: str = "#.3g") -> str:
     return f" (95% interval {bounds[0]:{style}} to {bounds[1]:{style}})" if bounds and bounds[0] < bounds[1] else ""
 

@@ -120,7 +120,7 @@ def jackknife(histogram: Histogram, rows: Array, model: Model) -> Params:
         others = replace(coarse, weights=by_unit.sum(axis=0) - by_unit)
         if (floor := distribution.floor(others)) is not None:
             others = others.beyond(floor)
-        if distribution.estimator == "moments":
+        if distribution.keeps_zeros:
             others = others.with_zeros(zeros.sum() - zeros)
         present = by_unit.any(axis=1) | (zeros > 0)
         estimates = reported(model, distribution.estimate(others))

@@ -30,6 +30,11 @@ class Distribution(Component):
 
     estimator: Literal["ml"] = Field("ml", description="How the parameters are estimated.")
 
+    @property
+    def keeps_zeros(self) -> bool:
+        """Whether the estimator uses exact zeros and flat areas. Maximum likelihood sets them aside."""
+        return str(self.estimator) == "moments"
+
     @abstractmethod
     def logpdf(self, x: Array, p: Params) -> Array:
         """The log density, for x inside the support."""
@@ -55,7 +60,7 @@ class Distribution(Component):
         return likelihood.maximise(self, sample.condensed)
 
     def estimate(self, sample: Sample) -> Params:
-        """The estimates that `estimator` names. Only `moments` is handed the sample's exact zeros."""
+        """The estimates that `estimator` names. The sample holds its exact zeros only if `keeps_zeros`."""
         return self.maximum_likelihood(sample)
 
     def floor(self, sample: Sample) -> Array | None:

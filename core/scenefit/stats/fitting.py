@@ -68,7 +68,7 @@ class Fitter:
         flat = self.zeros + set_aside
         floor = distribution.floor(self.sample) if self.sample.n.any() else None
         sample = self.sample if floor is None else self.sample.beyond(floor)
-        used = sample.with_zeros(self.zeros) if distribution.estimator == "moments" else sample
+        used = sample.with_zeros(self.zeros) if distribution.keeps_zeros else sample
         status = self._screen(distribution, sample, flat)
         fittable = status == "ok"
         params = _estimate(distribution, used, fittable, distribution.estimator)

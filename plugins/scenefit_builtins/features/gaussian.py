@@ -47,10 +47,10 @@ class GaussianFeature(Feature):
             return flat_areas(fx, fy, self.sigma)
         # Under changing light, float pixels keep a colour difference constant only to within their rounding.
         noise = scene.cached("colour noise", lambda: np.abs(3e-8 * scene.mix(), dtype=np.float32))
-        changes = np.empty(scene.shape, bool)
+        flat = np.empty(scene.shape, bool)
         for strip in strips(scene.shape):
-            changes[strip] = ~(np.maximum(np.abs(fx[strip]), np.abs(fy[strip])) * self.sigma <= noise[strip])
-        return flat_areas(changes, changes, self.sigma)
+            flat[strip] = np.maximum(np.abs(fx[strip]), np.abs(fy[strip])) * self.sigma <= noise[strip]
+        return _widened(flat, self.sigma) if flat.any() else None
 
     def histograms(
         self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True
@@ -111,14 +111,19 @@ def smoothed(values: Array, sigma: float) -> Array:
 
 
 def flat_areas(fx: Array, fy: Array, sigma: float) -> Array | None:
-    """The responses whose kernel touches a flat area. None if there is none.
+    """The responses whose kernel touches a flat area. None if there is none."""
+    flat = fx == 0
+    if not flat.any() or not np.logical_and(flat, fy == 0, out=flat).any():
+        return None
+    return _widened(flat, sigma)
+
+
+def _widened(flat: Array, sigma: float) -> Array:
+    """Grows `flat` in place, by two kernel radii.
 
     A flat area reaches a kernel radius beyond the pixels where both derivatives are zero. Within another radius, the
     responses are those of its outline, which would drown a faint texture.
     """
-    flat = fx == 0
-    if not flat.any() or not np.logical_and(flat, fy == 0, out=flat).any():
-        return None
     for lines in (flat, flat.T):
         reach = 0
         while step := min(reach + 1, 2 * radius(sigma) - reach):

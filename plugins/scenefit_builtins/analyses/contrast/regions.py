@@ -41,8 +41,8 @@ def by_region(scene: Scene, feature: Magnitude, regions: list[Region]) -> Iterat
 
 def _statistics(magnitude: Array, pixels: Array, flat: Array | None, area: float) -> Labels:
     """In bands of rows, so that a large picture's copies stay in the cache."""
-    sums, histograms, rows = np.zeros(3), [], max(BAND // magnitude.shape[1], 1)
-    for band in (slice(top, top + rows) for top in range(0, len(magnitude), rows)):
+    sums, histograms = np.zeros(3), []
+    for band in strips(magnitude.shape, BAND):
         values = magnitude[band][pixels[band]].astype(float)
         sums += values.size, values.sum(), values @ values
         histograms.append(_histogram(values if flat is None else values[~flat[band][pixels[band]]]))

@@ -5,7 +5,7 @@ from typing import Any
 
 from scenefit import Feature, Results
 from scenefit_builtins.analyses.curves.tally import MIN_UNITS
-from scenefit_builtins.phrases import counted, joined, listed
+from scenefit_builtins.phrases import counted, joined, label_text, listed
 
 Row = dict[str, Any]
 
@@ -132,7 +132,7 @@ def _label(name: str, value: Any) -> str:
         return f"{value:g} cycles/deg"
     if name in ("edges", "side"):
         return str(value)
-    return f"{name} {value:g}" if isinstance(value, float) else f"{name} {value}"
+    return f"{name} {label_text(value)}"
 
 
 def _slope_unit(x: Feature, y: Feature) -> str:

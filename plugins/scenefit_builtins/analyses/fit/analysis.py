@@ -134,7 +134,7 @@ class FitAnalysis(Analysis):
 
     def _flat_rules(self) -> list[bool]:
         """Whether flat areas are kept: not for maximum likelihood, but for moments."""
-        return sorted({each.estimator == "moments" for each in self.distributions})
+        return sorted({each.keeps_zeros for each in self.distributions})
 
     def _stacks(self, scene: Scene) -> dict[bool, list[Binned]]:
         first, *others = self._flat_rules()
@@ -148,7 +148,7 @@ class FitAnalysis(Analysis):
         return [
             (binned, distribution, binned.fit(distribution, self.rule, tested=tested))
             for distribution in self.distributions
-            for binned in stacks.get(distribution.estimator == "moments") or stacks.get(False) or []
+            for binned in stacks.get(distribution.keeps_zeros) or stacks.get(False) or []
         ]
 
     def _table(self, fitted: Fitted) -> Table:

@@ -64,7 +64,7 @@ def bin_scene(
             pixels = np.zeros_like(pixels)
         elif flat is not None:
             pixels = pixels & ~flat
-            set_aside = int(np.count_nonzero(selection.pixels) - np.count_nonzero(pixels))
+            set_aside = selection.n - int(np.count_nonzero(pixels))
         for histogram in feature.histograms(scene, pixels, step, tiled):
             labelled = replace(histogram, labels=[{**selection.labels, **own} for own in histogram.labels])
             yield Binned(labelled, set_aside, selection.valid_fraction, selection.too_sparse)

@@ -8,6 +8,7 @@ import numpy as np
 
 from scenefit import Array, Cell, Labels, Location, Scene, Table, concatenate
 from scenefit_builtins.analyses.fit.binned import Binned
+from scenefit_builtins.phrases import label_text
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fit.analysis import Fitted
@@ -31,7 +32,7 @@ def wide(fitted: "Fitted", scene: Scene) -> dict[str, Cell]:
         ]
         for row in rows:
             labels = [
-                f"{name}_{text(value)}"
+                f"{name}_{label_text(value)}"
                 for name, value in binned.histogram.labels[row].items()
                 if value is not None and name not in scene.labels
             ]
@@ -61,12 +62,10 @@ def as_table(found: dict[str, Array]) -> Table:
     )
 
 
-def text(value: Cell) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
-
-
 def described(labels: Labels) -> str:
-    return ", ".join(f"{name}s pooled" if value is None else f"{name} {text(value)}" for name, value in labels.items())
+    return ", ".join(
+        f"{name}s pooled" if value is None else f"{name} {label_text(value)}" for name, value in labels.items()
+    )
 
 
 def _outline(binned: Binned, row: int) -> Array:

@@ -147,22 +147,18 @@ class LocalMaps(Analysis):
             yield Plot(f"scene-{number}", caption, figure)
 
     def methods(self) -> str:
-        flat = "" if self._keeps_flat else " and not flat"
+        flat = "" if self.distribution.keeps_zeros else " and not flat"
         return (
             f"In square windows of {self.window} pixels, {self.stride} pixels apart, we fitted "
             f"{self.distribution.methods()} to {self.feature.methods()}. Only pixels that were valid{flat} counted, "
             f"and a window needed {self.min_valid:.0%} of those."
         )
 
-    @property
-    def _keeps_flat(self) -> bool:
-        return str(self.distribution.estimator) == "moments"
-
     def _values(self, scene: Scene) -> Array:
         """NaN stands for every pixel that does not count."""
         values = single_map(self.feature, scene)
         counts = np.isfinite(values)
-        if not self._keeps_flat:
+        if not self.distribution.keeps_zeros:
             counts &= values != 0
             if (flat := self.feature.flat(scene)) is not None:
                 counts &= ~flat
