@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from timing import sized
 
 import scenefit
-from scenefit.questions.comparing import judge
+from scenefit.sets.comparing import judge
 from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
 from scenefit_builtins.features.steered import Steered
 

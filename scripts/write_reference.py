@@ -7,7 +7,8 @@ import json
 import sys
 from pathlib import Path
 
-from scenefit import Analysis, registry
+from scenefit import Analysis
+from scenefit.interfaces import registry
 from scenefit.spec.schema import json_schema
 from scenefit.storage.columns import STANDARD
 

@@ -1,4 +1,4 @@
-from scenefit.cli import main
+from scenefit.cli.main import main
 
 if __name__ == "__main__":
     main()

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scenefit.analysis import Analysis
 from scenefit.errors import ScenefitError, SpecError, suggestion
+from scenefit.interfaces.analysis import Analysis
 from scenefit.running import fingerprint
 from scenefit.spec.experiment import Experiment, resolve
 from scenefit.storage.assembly import Tables

@@ -11,7 +11,10 @@ from pydantic import Field, PrivateAttr
 from scipy import special
 
 import scenefit
-from scenefit import Combined, Entry, Histogram, Listing, Map, Mask, Measurement, Plot, Scene, registry, testing
+from scenefit import Combined, Entry, Listing, Map, Mask, Measurement, Plot, Scene, testing
+from scenefit.interfaces import registry
+from scenefit.stats.histogram import Histogram
+from scenefit.stats.likelihood import maximise
 
 GRADIENT = {"type": "gradient", "of": "luminance"}
 LEAVES = {"count": 3, "width": 64, "height": 48}
@@ -130,7 +133,7 @@ def by_moments_without_weights(self, sample):
 
 
 def twice_as_wide(self, sample):
-    found = scenefit.maximise(self, sample.condensed)
+    found = maximise(self, sample.condensed)
     return found | {"s": 2 * found["s"]}
 
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import scenefit
-from scenefit import registry
+from scenefit.interfaces import registry
 from scenefit.running import runner
 from scenefit.running.workers import InProcess
 

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import scenefit
-from scenefit import registry, testing
+from scenefit import testing
+from scenefit.interfaces import registry
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 

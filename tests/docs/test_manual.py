@@ -17,7 +17,7 @@ from urllib.parse import unquote
 import pytest
 from typer.testing import CliRunner
 
-from scenefit.cli import app
+from scenefit.cli.main import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from scenefit.analysis import Plot
 from scenefit.errors import describe
+from scenefit.interfaces.presenting import Plot
 from scenefit.results import Results
 from scenefit.storage.folder import is_disk_trouble
 

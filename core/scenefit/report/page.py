@@ -12,7 +12,7 @@ from scenefit.report import sheet
 from scenefit.report.content import Content
 from scenefit.results import Results
 from scenefit.storage.folder import REPORT
-from scenefit.wording import count_of
+from scenefit.text import count_of
 
 BUDGET = 14_000_000
 """In bytes, for the page's figures and its table together. What does not fit is left to the files beside it."""

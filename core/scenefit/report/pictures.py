@@ -10,7 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import PdfPages
 from PIL import Image
 
-from scenefit.analysis import Plot
+from scenefit.interfaces.presenting import Plot
 from scenefit.plotting import STYLE
 
 FOLDER = "figures"

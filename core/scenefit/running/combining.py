@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from scenefit.analysis import Analysis, Combined, Measured, Measurement
+from scenefit.interfaces.analysis import Analysis, Combined, Measured, Measurement
 from scenefit.running import tasks
 from scenefit.running.workers import Workers, one_thread
 from scenefit.spec.experiment import Experiment

@@ -20,9 +20,9 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from scenefit.component import Component, walk
+from scenefit.interfaces.component import Component, walk
+from scenefit.interfaces.source import Entry
 from scenefit.scene import Scene
-from scenefit.source import Entry
 
 CODE_SUFFIXES = {".py", ".so", ".pyd", ".json", ".npy", ".npz", ".csv"}
 """Code, and the tables that may ship with it."""

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from scenefit.errors import SpecError
+from scenefit.interfaces.source import Entry, Source
 from scenefit.scene import Scene
-from scenefit.source import Entry, Source
 from scenefit.spec.experiment import SourceLike, resolve_source
 from scenefit.storage.folder import output_test
 from scenefit.tables import Array

@@ -14,7 +14,7 @@ from typing import Any
 
 import loky
 
-from scenefit import registry
+from scenefit.interfaces import registry
 
 ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"),

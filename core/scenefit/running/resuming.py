@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from scenefit.errors import SpecError
+from scenefit.interfaces.source import Entry
 from scenefit.running import fingerprint
 from scenefit.running.inputs import UNNAMED, printable
 from scenefit.running.tasks import Item
-from scenefit.source import Entry
 from scenefit.spec.differences import differences
 from scenefit.spec.experiment import Experiment, resolve
 from scenefit.spec.paths import relative_paths, respelled

@@ -11,8 +11,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from scenefit import registry
 from scenefit.errors import SceneError, SpecError, describe
+from scenefit.interfaces import registry
 from scenefit.results import Results
 from scenefit.running import resuming, tasks
 from scenefit.running.combining import combine, store_previews

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from scenefit.errors import describe
+from scenefit.interfaces.source import Entry
 from scenefit.running.inputs import fresh, printable
 from scenefit.scene import Scene
-from scenefit.source import Entry
 from scenefit.spec.experiment import Experiment
 from scenefit.storage.packing import plain
 from scenefit.storage.store import Outcome, Part

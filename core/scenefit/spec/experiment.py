@@ -11,11 +11,11 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel, Field, ValidationError, field_validator
 from pydantic_core import PydanticUndefined
 
-from scenefit import registry
-from scenefit.analysis import Analysis
-from scenefit.component import Component, named_class
 from scenefit.errors import SpecError
-from scenefit.source import Source
+from scenefit.interfaces import registry
+from scenefit.interfaces.analysis import Analysis
+from scenefit.interfaces.component import Component, named_class
+from scenefit.interfaces.source import Source
 from scenefit.spec.problems import explain, model_of, place
 from scenefit.storage.store import FILE_NAME
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scenefit.component import walk
+from scenefit.interfaces.component import walk
 
 
 def relative_paths(experiment: BaseModel, folder: Path) -> dict[str, str]:

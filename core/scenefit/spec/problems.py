@@ -8,8 +8,8 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from scenefit.component import Component, is_slot, named_class
 from scenefit.errors import suggestion
+from scenefit.interfaces.component import Component, is_slot, named_class
 
 JSON_WORDS = {"tuple_type": "expected a list", "dict_type": "expected an object", "model_type": "expected an object"}
 

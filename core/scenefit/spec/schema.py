@@ -6,8 +6,8 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
-from scenefit import registry
-from scenefit.component import Component
+from scenefit.interfaces import registry
+from scenefit.interfaces.component import Component
 from scenefit.spec.experiment import Experiment
 
 

@@ -10,7 +10,7 @@ from scenefit.stats.sample import Sample, take
 from scenefit.tables import Array
 
 if TYPE_CHECKING:
-    from scenefit.stats.distribution import Distribution
+    from scenefit.interfaces.distribution import Distribution
 
 CELLS = 128
 NUDGE = 1e-5

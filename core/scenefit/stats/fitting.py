@@ -5,9 +5,9 @@ from itertools import compress
 
 import numpy as np
 
+from scenefit.interfaces.distribution import Distribution
 from scenefit.stats import anderson_darling, dependent, independent, likelihood
 from scenefit.stats.dependent import Split
-from scenefit.stats.distribution import Distribution
 from scenefit.stats.evidence import Evidence
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.likelihood import Model

@@ -12,7 +12,7 @@ from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
 if TYPE_CHECKING:
-    from scenefit.stats.distribution import Distribution
+    from scenefit.interfaces.distribution import Distribution
 
 SMALL_STEP = 1e-4
 STRIDES = np.array([0, 3, 1, 0.3, 0.05, 0.003])

@@ -13,7 +13,7 @@ from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
 if TYPE_CHECKING:
-    from scenefit.stats.distribution import Distribution
+    from scenefit.interfaces.distribution import Distribution
 
 LARGE_SAMPLE = 100
 SPREAD = np.sin(np.linspace(0, np.pi / 2, 81)[1:-1]) ** 2

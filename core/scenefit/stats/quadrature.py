@@ -8,7 +8,7 @@ from scenefit.stats.parameters import Floor, Location, Params, Scale
 from scenefit.tables import Array
 
 if TYPE_CHECKING:
-    from scenefit.stats.distribution import Distribution
+    from scenefit.interfaces.distribution import Distribution
 
 NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(4)
 ONE_LESS = 1 - 2**-53

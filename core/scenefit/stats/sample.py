@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scenefit.jit import plain
-from scenefit.stats import scans
+from scenefit.stats import row_kernels
 from scenefit.tables import Array
 
 CONDENSED_SIZE = 1024
@@ -55,7 +55,7 @@ class Sample:
     def cumulative(self) -> Array:
         """The weight below each bound between values, from none to all."""
         total = np.empty((len(self), self.weights.shape[1] + 1))
-        scans.accumulate(plain(self.weights), total)
+        row_kernels.accumulate(plain(self.weights), total)
         return total
 
     @property
@@ -65,7 +65,7 @@ class Sample:
     @cached_property
     def span(self) -> tuple[Array, Array]:
         """Each row's first column that has weight, and its last."""
-        return scans.span(plain(self.weights))
+        return row_kernels.span(plain(self.weights))
 
     @cached_property
     def extremes(self) -> tuple[Array, Array]:
@@ -74,7 +74,7 @@ class Sample:
 
     @cached_property
     def quartiles(self) -> Array:
-        return take(self.values, scans.search(self.cumulative, QUARTERS)).T
+        return take(self.values, row_kernels.search(self.cumulative, QUARTERS)).T
 
     @cached_property
     def spread(self) -> Array:
@@ -95,7 +95,9 @@ class Sample:
             return np.quantile(np.abs(self.values), level, axis=1)
         edges, places = self.edges[0], np.empty(len(self))
         sizes = np.unique(np.abs(edges))
-        scans.invert_within(self.cumulative, np.interp([sizes, -sizes], edges, np.arange(edges.size)), level, places)
+        row_kernels.invert_within(
+            self.cumulative, np.interp([sizes, -sizes], edges, np.arange(edges.size)), level, places
+        )
         return np.interp(places, np.arange(sizes.size), sizes)
 
     def beyond(self, floor: Array) -> "Sample":
@@ -129,7 +131,7 @@ class Sample:
     def cuts(self, count: int) -> Array:
         """Bounds that split each row into `count` cells of like weight, finer in the tails. Some may coincide."""
         cuts = np.empty((len(self), count + 1), int)
-        scans.cut(plain(self.values), self.cumulative, *self.span, _levels(count - 1), cuts)
+        row_kernels.cut(plain(self.values), self.cumulative, *self.span, _levels(count - 1), cuts)
         return cuts
 
     def bounds(self, cuts: Array) -> Array:
@@ -143,7 +145,7 @@ class Sample:
         """The cells between `cuts` as bins, each at the mean of its values."""
         edges = self.bounds(cuts)
         weights, means = np.empty((2, len(self), cuts.shape[1] - 1))
-        scans.merge(plain(self.values), plain(self.weights), plain(cuts), edges, weights, means)
+        row_kernels.merge(plain(self.values), plain(self.weights), plain(cuts), edges, weights, means)
         return replace(self, values=means, weights=weights, edges=edges)
 
     @cached_property

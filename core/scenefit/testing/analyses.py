@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-from scenefit.analysis import Analysis
+from scenefit.interfaces.analysis import Analysis
 from scenefit.report import write_report
 from scenefit.running.inputs import fresh
 from scenefit.running.runner import run

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import cloudpickle
 import numpy as np
 
-from scenefit import registry
-from scenefit.component import Component
-from scenefit.detector import Mask
+from scenefit.interfaces import registry
+from scenefit.interfaces.component import Component
+from scenefit.interfaces.detector import Mask
 
 T = TypeVar("T")
 

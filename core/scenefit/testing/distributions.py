@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scenefit.stats.distribution import Distribution
+from scenefit.interfaces.distribution import Distribution
 from scenefit.stats.fitting import Fitter, Rule
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.parameters import Floor, Location, Parameter, Params, Scale

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from scenefit.detector import Detector, Mask, select
 from scenefit.errors import SceneError
-from scenefit.feature import Feature, Map
+from scenefit.interfaces.detector import Detector, Mask, select
+from scenefit.interfaces.feature import Feature, Map
 from scenefit.running.inputs import fresh
 from scenefit.scene import Scene
 from scenefit.stats.histogram import Histogram

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from scenefit.interfaces.source import Source
 from scenefit.scene import Scene
-from scenefit.source import Source
 from scenefit.tables import Array
 from scenefit.testing.common import check_component, pickled, require, same, survives
 

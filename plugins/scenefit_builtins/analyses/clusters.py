@@ -5,7 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from scenefit import Measured, Scene
+from scenefit import Scene
+from scenefit.interfaces.analysis import Measured
 
 Cluster = Annotated[
     str | None,

@@ -9,7 +9,9 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit import Analysis, Array, Combined, Detector, Feature, Measured, Measurement, Plot, Results, Scene, select
+from scenefit import Analysis, Array, Combined, Detector, Feature, Measurement, Plot, Results, Scene
+from scenefit.interfaces.analysis import Measured
+from scenefit.interfaces.detector import select
 from scenefit_builtins.analyses.curves.words import named
 from scenefit_builtins.analyses.single_map import single_map
 from scenefit_builtins.features.maps import OnMap

@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from scenefit import Analysis, Feature, Fit, Floor, Measurement, Plot, Results, Scene
+from scenefit import Analysis, Feature, Fit, Measurement, Plot, Results, Scene
+from scenefit.stats.parameters import Floor
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 from scenefit_builtins.analyses.fit.figures import Panel, density_label, draw_density, draw_steps, panels
 from scenefit_builtins.analyses.fit.words import model_name

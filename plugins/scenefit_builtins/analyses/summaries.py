@@ -6,7 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 from scipy import special
 
-from scenefit import Array, Cell, Labels, Measured, Table, from_rows
+from scenefit import Array
+from scenefit.interfaces.analysis import Measured
+from scenefit.tables import Cell, Labels, Table, from_rows
 
 
 def scenes_summary(measured: Iterable[Measured]) -> Table:

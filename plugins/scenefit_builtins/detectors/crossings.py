@@ -12,7 +12,8 @@ import math
 
 import numpy as np
 
-from scenefit import Array, kernel
+from scenefit import Array
+from scenefit.jit import kernel
 
 RIGHT, DOWN = np.uint8(1), np.uint8(2)
 BLOCK = 2048

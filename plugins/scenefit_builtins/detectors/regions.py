@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from scenefit import Array, Detector, Mask, Scene, SpecPath
+from scenefit import Array, Detector, Mask, Scene
+from scenefit.interfaces.component import SpecPath
 from scenefit_builtins.sources.formats import read_mask
 
 Degrees = Annotated[float, Field(ge=-180, le=180)]

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Detector, Mask, Scene, Selection, select
+from scenefit import Array, Detector, Mask, Scene
+from scenefit.interfaces.detector import Selection, select
 
 
 class Subsample(Detector):

@@ -5,7 +5,8 @@ from typing import ClassVar, Literal
 import numpy as np
 from scipy import special
 
-from scenefit import Array, Distribution, Location, Params, Sample, Scale
+from scenefit import Array, Distribution, Location, Params, Scale
+from scenefit.stats.sample import Sample
 from scenefit_builtins.distributions.tails import LOG_2, two_sided
 
 

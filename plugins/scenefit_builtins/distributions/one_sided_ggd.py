@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
-from scenefit import Array, Distribution, Params, Sample, Scale
+from scenefit import Array, Distribution, Params, Scale
+from scenefit.stats.sample import Sample
 from scenefit_builtins.distributions.power_sums import SHAPE, fit_powers
 from scenefit_builtins.distributions.tails import log_gamma_tail, one_sided
 

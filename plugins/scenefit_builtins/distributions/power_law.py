@@ -5,7 +5,9 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Distribution, Floor, Params, Sample, Shape
+from scenefit import Array, Distribution, Params, Shape
+from scenefit.stats.parameters import Floor
+from scenefit.stats.sample import Sample
 from scenefit_builtins.distributions.tails import LOG_2, one_sided, two_sided
 
 

@@ -7,7 +7,9 @@ import math
 
 import numpy as np
 
-from scenefit import Array, Sample, Shape, kernel, plain
+from scenefit import Array, Shape
+from scenefit.jit import kernel, plain
+from scenefit.stats.sample import Sample
 
 SHAPE = Shape(0.02, 50)
 _LOWEST, _HIGHEST = SHAPE.low, SHAPE.high

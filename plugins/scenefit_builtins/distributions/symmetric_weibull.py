@@ -8,7 +8,9 @@ from typing import ClassVar, Literal
 import numpy as np
 from scipy import special
 
-from scenefit import Array, Distribution, Location, Null, Params, Sample, Scale
+from scenefit import Array, Distribution, Location, Params, Scale
+from scenefit.stats.null import Null
+from scenefit.stats.sample import Sample
 from scenefit_builtins.distributions.power_sums import SHAPE, fit_powers
 from scenefit_builtins.distributions.tails import log_gamma_tail, two_sided
 

@@ -6,7 +6,8 @@ from typing import ClassVar, Literal
 import numpy as np
 from scipy import special
 
-from scenefit import Array, Distribution, Params, Sample, Scale
+from scenefit import Array, Distribution, Params, Scale
+from scenefit.stats.sample import Sample
 from scenefit_builtins.distributions.power_sums import SHAPE, fit_powers
 from scenefit_builtins.distributions.symmetric_weibull import usual_scale
 from scenefit_builtins.distributions.tails import one_sided

@@ -5,7 +5,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from scenefit import Array, Distribution, Location, Params, Sample, Scale, Shape, maximise
+from scenefit import Array, Distribution, Location, Params, Scale, Shape
+from scenefit.stats.likelihood import maximise
+from scenefit.stats.sample import Sample
 from scenefit_builtins.distributions.power_sums import fit_powers
 from scenefit_builtins.distributions.symmetric_weibull import log_beyond, log_density
 from scenefit_builtins.distributions.tails import two_sided

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from scenefit import Array, Grid, Tiling, kernel
+from scenefit import Array
+from scenefit.jit import kernel
+from scenefit.stats.grid import Grid
+from scenefit.stats.tiling import Tiling
 
 SURVEYED = 512
 CHUNK = 2048

@@ -8,7 +8,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Feature, Histogram, Scene, kernel, plain, strips
+from scenefit import Array, Feature, Scene
+from scenefit.jit import kernel, plain
+from scenefit.scene import strips
+from scenefit.stats.histogram import Histogram
 
 ROUNDING = 3e-7
 Sigma = Annotated[float, Field(ge=0.3, le=200, description="The Gaussian's standard deviation, in pixels.")]

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Feature, Map, Scene, kernel
+from scenefit import Array, Feature, Map, Scene
+from scenefit.jit import kernel
 from scenefit_builtins.features.maps import UNITS, OnMap
 
 

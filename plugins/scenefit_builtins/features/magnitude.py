@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from scenefit import Array, Map, Scene, kernel
+from scenefit import Array, Map, Scene
+from scenefit.jit import kernel
 from scenefit_builtins.features.gaussian import GaussianFeature
 
 

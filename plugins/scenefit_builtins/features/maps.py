@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from scenefit import Array, Feature, Map, Scene, kernel
+from scenefit import Array, Feature, Map, Scene
+from scenefit.jit import kernel
 
 UNITS = {"luminance": "full scale", "range": "m", "log_range": "ln m", "disparity": "deg"}
 

@@ -10,7 +10,9 @@ import math
 
 import numpy as np
 
-from scenefit import Array, Grid, kernel
+from scenefit import Array
+from scenefit.jit import kernel
+from scenefit.stats.grid import Grid
 
 QUADRANT = 128
 """Cells of angle in a quarter turn."""

@@ -7,7 +7,10 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
-from scenefit import Array, Grid, Histogram, Map, Scene, Tiling, Units
+from scenefit import Array, Map, Scene
+from scenefit.stats.grid import Grid
+from scenefit.stats.histogram import Histogram, Units
+from scenefit.stats.tiling import Tiling
 from scenefit_builtins.features import binning, polar
 from scenefit_builtins.features.gaussian import GaussianFeature
 

@@ -6,7 +6,8 @@ from typing import Literal, Self, cast
 import numpy as np
 from pydantic import Field, model_validator
 
-from scenefit import Array, Entry, Listing, Scene, Source, kernel
+from scenefit import Array, Entry, Listing, Scene, Source
+from scenefit.jit import kernel
 
 BATCH = 4096
 DARKEST, BRIGHTEST = 0.1, 0.9

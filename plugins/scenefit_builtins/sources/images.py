@@ -6,7 +6,8 @@ from typing import Any, Literal, cast
 
 from pydantic import Field
 
-from scenefit import Entry, Listing, SpecPath
+from scenefit import Entry, Listing
+from scenefit.interfaces.component import SpecPath
 from scenefit_builtins.sources import files, formats
 from scenefit_builtins.sources.base import ViewedPictures
 

@@ -7,7 +7,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from pydantic import BaseModel, Field
 
-from scenefit import Array, Entry, Labels, Listing, SceneError, SpecError, SpecPath
+from scenefit import Array, Entry, Listing, SceneError, SpecError
+from scenefit.interfaces.component import SpecPath
+from scenefit.tables import Labels
 from scenefit_builtins.sources import files, formats
 from scenefit_builtins.sources.align import Alignment, aligned_range
 from scenefit_builtins.sources.base import ViewedPictures

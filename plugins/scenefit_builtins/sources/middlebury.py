@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
-from scenefit import Entry, Listing, SceneError, SpecPath
+from scenefit import Entry, Listing, SceneError
+from scenefit.interfaces.component import SpecPath
 from scenefit_builtins.sources import files, formats
 from scenefit_builtins.sources.depth import Calibration, DepthMap, Encoding, Scans
 

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from scenefit import MAX_PIXELS, Array, Component, Scene, strips
+from scenefit import Array, Component, Scene
+from scenefit.scene import MAX_PIXELS, strips
 from scenefit_builtins.sources.geometry import ray_lengths, rescaled
 
 MAX_SIDE = 100_000

@@ -9,6 +9,7 @@ from hypothesis.extra.numpy import arrays
 
 import scenefit
 from scenefit import Camera, Scene, SceneError, SpecError
+from scenefit.interfaces.detector import select
 from scenefit_builtins.analyses.curves import cells
 from scenefit_builtins.analyses.curves.cells import Cells
 from scenefit_builtins.analyses.curves.tally import MAX_UNITS, Tally
@@ -148,7 +149,7 @@ def test_edge_density_is_the_share_of_edges_by_elevation_and_range(camera):
     metres = np.where(rng.random(rows.shape) < 0.1, np.nan, 30 / (1 + rows / 10) * rng.uniform(0.9, 1.1, rows.shape))
     scene = Scene(rng.random(rows.shape) * rows, range=metres, camera=camera, degrees_per_pixel=0.3)
     results = run([scene], {"type": "edge_density", "edges": {"a$b_{": {"type": "roberts", "above": 0.7}}})
-    [found] = scenefit.select(results.experiment.analyses[0].edges["a$b_{"], scene, np.isfinite(metres))
+    [found] = select(results.experiment.analyses[0].edges["a$b_{"], scene, np.isfinite(metres))
     elevation = np.degrees(np.arctan((30 - rows) / 200)) if camera else (49.5 - rows) * 0.3
     for quantity, x in (("elevation", elevation), ("range", metres)):
         curve = results.curves[results.curves.x_quantity == quantity]

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from scenefit import Scene, select
+from scenefit import Scene
+from scenefit.interfaces.detector import select
 from scenefit_builtins.detectors import Roberts, Subsample
 from scenefit_builtins.features import Gradient
 

@@ -8,6 +8,7 @@ import pytest
 from scipy import ndimage, optimize, special
 
 import scenefit
+from scenefit.interfaces.detector import select
 from scenefit_builtins.detectors import LoG
 
 CURVES = {"at-luminance-edges": "luminance", "at-range-edges": "range", "at-disparity-edges": "disparity"}
@@ -73,7 +74,7 @@ def selected(results, scan, name):
     if name != "non-edge":
         return scan.bands[name]
     [analysis] = [each for each in results.experiment.analyses if each.name == name]
-    [drawn] = scenefit.select(analysis.where, scan.scene, scan.valid)
+    [drawn] = select(analysis.where, scan.scene, scan.valid)
     assert not (drawn.pixels & ~scan.bands["flat"]).any()
     assert drawn.pixels.sum() == min(scan.bands["flat"].sum(), scan.bands["strong"].sum())
     return drawn.pixels
@@ -126,7 +127,7 @@ def test_the_curves_at_log_edges_are_those_of_the_raw_pixels(study, name):
         used = set(selections.scene[(selections.band == band) & (selections.status == "ok")])
         chosen = [scan for scan in scans if scan.scene.name in used]
         detector = LoG(of=CURVES[name], bands=[band])
-        masks = [next(scenefit.select(detector, scan.scene, scan.valid)).pixels for scan in chosen]
+        masks = [next(select(detector, scan.scene, scan.valid)).pixels for scan in chosen]
         check_curves(curves, chosen, masks)
 
 

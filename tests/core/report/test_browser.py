@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import scenefit
-from scenefit import registry
+from scenefit.interfaces import registry
 from scenefit.report import write_report
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]

@@ -12,7 +12,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from scenefit import cli, registry
+from scenefit.cli import main as cli
+from scenefit.interfaces import registry
 
 TOY = Path(__file__).with_name("toy")
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import scenefit
+from scenefit.interfaces import registry
 
 
 def test_help_imports_nothing_heavy(start):
@@ -46,7 +47,7 @@ def test_a_wrong_call_exits_with_2(study, command, monkeypatch, arguments, words
 
 
 def test_what_show_prints_is_valid(study, command):
-    for name in scenefit.registry.installed().experiments:
+    for name in registry.installed().experiments:
         for options in ([], ["--resolved"]):
             study.spec.write_text(command("show", name, *options).out, "utf-8")
             assert "is valid" in command("validate", study.spec).out

@@ -3,7 +3,8 @@ from importlib import metadata
 import pytest
 
 import scenefit
-from scenefit import SpecError, registry
+from scenefit import SpecError
+from scenefit.interfaces import registry
 
 PLUGIN = """
 from typing import Literal

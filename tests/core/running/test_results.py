@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis.extra import numpy as arrays
 
 import scenefit
-from scenefit import Scene, SceneError, SpecError, registry
+from scenefit import Scene, SceneError, SpecError
+from scenefit.interfaces import registry
 from scenefit.storage.packing import pack, unpack
 from scenefit.storage.store import FILE_NAME, FORMAT
 

@@ -5,7 +5,8 @@ import jsonschema
 import pytest
 
 import scenefit
-from scenefit import SpecError, registry
+from scenefit import SpecError
+from scenefit.interfaces import registry
 from scenefit.spec.experiment import MAX_SPEC_BYTES, resolve
 from scenefit.spec.schema import json_schema
 

@@ -4,7 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from scenefit import Collection, Histogram, Sample, Tiling
+from scenefit.stats.collection import Collection
+from scenefit.stats.histogram import Histogram
+from scenefit.stats.sample import Sample
+from scenefit.stats.tiling import Tiling
 
 
 @given(st.integers(0, 999), st.integers(-30, 30), st.sampled_from([0, 0.5, -1000]))

@@ -8,7 +8,9 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from scenefit import Analysis, Combined, Labels, Measured, Measurement, Plot, Results, Scene, from_rows
+from scenefit import Analysis, Combined, Measurement, Plot, Results, Scene
+from scenefit.interfaces.analysis import Measured
+from scenefit.tables import Labels, from_rows
 from scenefit_builtins.analyses.contrast.figures import beta_gamma
 from scenefit_builtins.analyses.contrast.names import channel_name, column, in_name
 from scenefit_builtins.analyses.contrast.regions import FITTED, Region, by_region, is_grey

@@ -1,6 +1,6 @@
 """How settings are spelled in columns and in sentences."""
 
-from scenefit import Cell
+from scenefit.tables import Cell
 
 
 def column(statistic: str, channel: Cell, sigma: Cell, radius: Cell = None) -> str:

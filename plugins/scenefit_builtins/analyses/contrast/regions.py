@@ -6,7 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenefit import Array, Fitter, Histogram, Labels, Rule, Scene, select, strips
+from scenefit import Array, Scene
+from scenefit.interfaces.detector import select
+from scenefit.scene import strips
+from scenefit.stats.fitting import Fitter, Rule
+from scenefit.stats.histogram import Histogram
+from scenefit.tables import Labels
 from scenefit_builtins.distributions.weibull import Weibull
 from scenefit_builtins.features.magnitude import Magnitude
 

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from scenefit import Array, Detector, Labels, Measured, Scene, Selection, Table, select
+from scenefit import Array, Detector, Scene
+from scenefit.interfaces.analysis import Measured
+from scenefit.interfaces.detector import Selection, select
+from scenefit.tables import Labels, Table
 from scenefit_builtins.analyses.curves.tally import TOO_FEW, Tally
 from scenefit_builtins.detectors.log import LoG
 

@@ -8,21 +8,9 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, field_validator, model_validator
 
-from scenefit import (
-    Analysis,
-    Array,
-    Combined,
-    Detector,
-    Feature,
-    Labels,
-    Measured,
-    Measurement,
-    Plot,
-    Results,
-    Scene,
-    concatenate,
-    from_rows,
-)
+from scenefit import Analysis, Array, Combined, Detector, Feature, Measurement, Plot, Results, Scene
+from scenefit.interfaces.analysis import Measured
+from scenefit.tables import Labels, concatenate, from_rows
 from scenefit_builtins.analyses import clusters
 from scenefit_builtins.analyses.curves import base, cells, figures, words
 from scenefit_builtins.analyses.curves.base import Key

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenefit import Array, kernel
+from scenefit import Array
+from scenefit.jit import kernel
 
 MANTISSA = 23
 OCTAVES = 257

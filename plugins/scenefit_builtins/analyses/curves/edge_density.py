@@ -7,21 +7,10 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit import (
-    Analysis,
-    Array,
-    Combined,
-    Detector,
-    Labels,
-    Measured,
-    Measurement,
-    Plot,
-    Results,
-    Scene,
-    concatenate,
-    from_rows,
-    kernel,
-)
+from scenefit import Analysis, Array, Combined, Detector, Measurement, Plot, Results, Scene
+from scenefit.interfaces.analysis import Measured
+from scenefit.jit import kernel
+from scenefit.tables import Labels, concatenate, from_rows
 from scenefit_builtins.analyses import clusters
 from scenefit_builtins.analyses.curves import base, figures, words
 from scenefit_builtins.analyses.curves.tally import Tally

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from scenefit import Array, kernel
+from scenefit import Array
+from scenefit.jit import kernel
 
 MIN_UNITS = 5
 MAX_UNITS = 200

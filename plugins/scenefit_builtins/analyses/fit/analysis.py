@@ -6,22 +6,10 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from scenefit import (
-    Analysis,
-    Array,
-    Combined,
-    Detector,
-    Distribution,
-    Feature,
-    Measured,
-    Measurement,
-    Plot,
-    Results,
-    Rule,
-    Scene,
-    Table,
-    concatenate,
-)
+from scenefit import Analysis, Array, Combined, Detector, Distribution, Feature, Measurement, Plot, Results, Scene
+from scenefit.interfaces.analysis import Measured
+from scenefit.stats.fitting import Rule
+from scenefit.tables import Table, concatenate
 from scenefit_builtins.analyses import clusters
 from scenefit_builtins.analyses.fit import figures, headlines, words
 from scenefit_builtins.analyses.fit.binned import Binned, bin_scene, merge, mergeable

@@ -7,21 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from scenefit import (
-    Array,
-    Collection,
-    Detector,
-    Distribution,
-    Feature,
-    Fitter,
-    Histogram,
-    Labels,
-    Rule,
-    Scene,
-    Table,
-    from_rows,
-    select,
-)
+from scenefit import Array, Detector, Distribution, Feature, Scene
+from scenefit.interfaces.detector import select
+from scenefit.stats.collection import Collection
+from scenefit.stats.fitting import Fitter, Rule
+from scenefit.stats.histogram import Histogram
+from scenefit.tables import Labels, Table, from_rows
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scenefit import Array, Detector, Feature, Fit, Floor, Plot, Results
+from scenefit import Array, Detector, Feature, Fit, Plot, Results
+from scenefit.stats.parameters import Floor
 from scenefit_builtins.analyses.fit.headlines import described
 from scenefit_builtins.analyses.fit.words import fits_at, model_name
 from scenefit_builtins.phrases import joined

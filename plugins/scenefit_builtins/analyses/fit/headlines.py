@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scenefit import Array, Cell, Labels, Location, Scene, Table, concatenate
+from scenefit import Array, Location, Scene
+from scenefit.tables import Cell, Labels, Table, concatenate
 from scenefit_builtins.analyses.fit.binned import Binned
 from scenefit_builtins.phrases import label_text
 

@@ -3,7 +3,8 @@
 import math
 from typing import TYPE_CHECKING
 
-from scenefit import Fit, Labels, Table, from_rows
+from scenefit import Fit
+from scenefit.tables import Labels, Table, from_rows
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fit.analysis import Fitted

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from scenefit import Distribution, Fit, Labels, Results, Shape
+from scenefit import Distribution, Fit, Results, Shape
+from scenefit.tables import Labels
 from scenefit_builtins.analyses.fit.headlines import described
 from scenefit_builtins.phrases import CAUSES, interval_text, joined, listed, p_text, quoted, worded
 

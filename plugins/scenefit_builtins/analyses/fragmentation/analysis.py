@@ -6,7 +6,9 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from scenefit import Array, Combined, Distribution, Feature, Measured, Measurement, Plot, Results, Scene, select
+from scenefit import Array, Combined, Distribution, Feature, Measurement, Plot, Results, Scene
+from scenefit.interfaces.analysis import Measured
+from scenefit.interfaces.detector import select
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis, Fitted
 from scenefit_builtins.analyses.fragmentation import evidence, figures, gallery, summary, words
 from scenefit_builtins.analyses.fragmentation.classes import classify, needs_mixture

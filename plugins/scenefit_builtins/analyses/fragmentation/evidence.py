@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from scenefit import Array, Cell
+from scenefit import Array
+from scenefit.tables import Cell
 from scenefit_builtins.analyses.fit.analysis import Fitted
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS
 

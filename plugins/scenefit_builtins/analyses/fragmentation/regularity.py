@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy import fft
 
-from scenefit import Array, kernel
+from scenefit import Array
+from scenefit.jit import kernel
 
 FEWEST_CYCLES = 3
 """A pattern repeats at least this often across the picture."""

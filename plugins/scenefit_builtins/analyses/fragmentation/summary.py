@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy import special
 
-from scenefit import Array, Combined, Labels, Measured, Rule, Table, concatenate, from_rows
+from scenefit import Array, Combined
+from scenefit.interfaces.analysis import Measured
+from scenefit.stats.fitting import Rule
+from scenefit.tables import Labels, Table, concatenate, from_rows
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS, SINGLE_MODELS
 from scenefit_builtins.analyses.summaries import median, wilson
 

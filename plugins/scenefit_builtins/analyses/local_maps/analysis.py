@@ -10,22 +10,10 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from scenefit import (
-    Analysis,
-    Array,
-    Cell,
-    Combined,
-    Distribution,
-    Feature,
-    Floor,
-    Measured,
-    Measurement,
-    Plot,
-    Results,
-    Scale,
-    Scene,
-    Shape,
-)
+from scenefit import Analysis, Array, Combined, Distribution, Feature, Measurement, Plot, Results, Scale, Scene, Shape
+from scenefit.interfaces.analysis import Measured
+from scenefit.stats.parameters import Floor
+from scenefit.tables import Cell
 from scenefit_builtins.analyses.local_maps.windows import corners, fit_windows
 from scenefit_builtins.analyses.single_map import single_map
 from scenefit_builtins.analyses.summaries import scenes_summary

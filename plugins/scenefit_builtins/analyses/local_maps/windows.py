@@ -5,7 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from scenefit import Array, Distribution, Fitter, Location, Rule, Sample, kernel
+from scenefit import Array, Distribution, Location
+from scenefit.jit import kernel
+from scenefit.stats.fitting import Fitter, Rule
+from scenefit.stats.sample import Sample
 
 CELLS = 64
 """A window's sorted values are merged into this many cells."""

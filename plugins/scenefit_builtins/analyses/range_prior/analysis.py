@@ -9,7 +9,9 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit import Analysis, Combined, Labels, Measured, Measurement, Plot, Results, Scene, from_rows
+from scenefit import Analysis, Combined, Measurement, Plot, Results, Scene
+from scenefit.interfaces.analysis import Measured
+from scenefit.tables import Labels, from_rows
 from scenefit_builtins.analyses import clusters
 from scenefit_builtins.analyses.curves import base, words
 from scenefit_builtins.analyses.curves.cells import Cells

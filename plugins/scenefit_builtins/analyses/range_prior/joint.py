@@ -6,7 +6,10 @@ import operator
 
 import numpy as np
 
-from scenefit import Array, Sample, Table, kernel
+from scenefit import Array
+from scenefit.jit import kernel
+from scenefit.stats.sample import Sample
+from scenefit.tables import Table
 from scenefit_builtins.analyses.curves.cells import MANTISSA, OFFSET, Cells, lower_edges
 from scenefit_builtins.distributions import OneSidedGGD
 from scenefit_builtins.features.gradient import Gradient

@@ -8,7 +8,8 @@ from typing import IO
 
 import numpy as np
 
-from scenefit import Array, SceneError, check_size
+from scenefit import Array, SceneError
+from scenefit.scene import check_size
 from scenefit_builtins.sources.formats.raster import Raster, native
 
 Shape = tuple[int, ...]

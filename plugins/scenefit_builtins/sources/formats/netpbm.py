@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from scenefit import Array, SceneError, check_size
+from scenefit import Array, SceneError
+from scenefit.scene import check_size
 from scenefit_builtins.sources.formats.raster import Raster, native
 
 SIGNATURES = (b"P1", b"P2", b"P3", b"P4", b"P5", b"P6", b"Pf", b"PF")

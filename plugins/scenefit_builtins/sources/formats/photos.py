@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scenefit import Array, SceneError, check_size, strips
+from scenefit import Array, SceneError
+from scenefit.scene import check_size, strips
 from scenefit_builtins.sources.formats.raster import Raster, upright
 
 if TYPE_CHECKING:

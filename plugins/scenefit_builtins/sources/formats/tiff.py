@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from scenefit import Array, SceneError, check_size
+from scenefit import Array, SceneError
+from scenefit.scene import check_size
 from scenefit_builtins.sources.formats.raster import Raster, upright
 
 SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")

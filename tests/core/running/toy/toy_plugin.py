@@ -11,13 +11,14 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 import scenefit
+from scenefit.interfaces.component import SpecPath
 
 
 class Numbers(scenefit.Source):
     """Text files that each hold a number."""
 
     type: Literal["numbers"] = "numbers"
-    paths: tuple[scenefit.SpecPath, ...] = ()
+    paths: tuple[SpecPath, ...] = ()
     seconds: float = 0
 
     def scan(self):
@@ -67,7 +68,7 @@ class Mean(scenefit.Analysis):
 
     type: Literal["mean"] = "mean"
     feature: scenefit.Feature = Times()
-    offset_file: scenefit.SpecPath | None = None
+    offset_file: SpecPath | None = None
     rows: int = 2
     examples: int = 0
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import scenefit
-from scenefit.questions.comparing import judge
+from scenefit.sets.comparing import judge
 
 NOISE = np.random.default_rng(0).normal(size=(4, 400))
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import scenefit
-from scenefit.questions.matching import UnbalancedWarning
+from scenefit.sets.matching import UnbalancedWarning
 
 
 def chosen(results, names, columns):

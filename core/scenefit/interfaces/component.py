@@ -5,13 +5,13 @@ import inspect
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, GetCoreSchemaHandler, PlainSerializer, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
-from scenefit import registry
 from scenefit.errors import SceneError, SpecError
+from scenefit.interfaces import registry
 
 T = TypeVar("T")
 
@@ -39,6 +39,9 @@ class Component(BaseModel):
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    references: ClassVar[tuple[str, ...]] = ()
+    """Full references for the method, which end the report's Methods."""
 
     type: str
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scenefit import plotting
-from scenefit.questions.sets import Sets
+from scenefit.sets.sets import Sets
 from scenefit.tables import Array
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from rich import progress
 from rich.console import Console
 from rich.table import Table
 
-from scenefit import registry
 from scenefit.errors import SpecError
-from scenefit.wording import count_of
+from scenefit.interfaces import registry
+from scenefit.text import count_of
 
 if TYPE_CHECKING:
     from scenefit.running.runner import Finished, Progress

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scenefit.errors import SpecError
-from scenefit.questions.answer import Answer, number
-from scenefit.questions.balancing import balanced_subsets
-from scenefit.questions.sets import ResultsLike, Sets
-from scenefit.questions.side import Side
-from scenefit.questions.spread import pooled_sd, rounding
+from scenefit.sets.answer import Answer, number
+from scenefit.sets.balancing import balanced_subsets
+from scenefit.sets.sets import ResultsLike, Sets
+from scenefit.sets.side import Side
+from scenefit.sets.spread import pooled_sd, rounding
 from scenefit.tables import Array
-from scenefit.wording import first_few
+from scenefit.text import first_few
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +111,7 @@ class Matching(Answer):
         )
 
     def figures(self) -> dict[str, "Figure"]:
-        from scenefit.questions import plots
+        from scenefit.sets import plots
 
         names = (self._sets.a.name, self._sets.b.name)
         order = self.balance["effect_before"].abs().sort_values(ascending=False, kind="stable").index

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from scenefit.questions.answer import Answer
+    from scenefit.sets.answer import Answer
 
 First = Annotated[Path, typer.Argument(metavar="A", help="A result folder.")]
 Second = Annotated[Path | None, typer.Argument(metavar="B", help="Another, from the same spec. Or use --groups.")]
@@ -47,7 +47,7 @@ def compare(
     overwrite: Overwrite = False,
 ) -> None:
     """Test whether two sets of scenes differ, or are equivalent."""
-    from scenefit.questions import comparing
+    from scenefit.sets import comparing
 
     found = comparing.compare(
         a, b, groups=groups, statistics=statistics or None, paired=pair_by or paired, margin=margin, alpha=alpha
@@ -67,7 +67,7 @@ def match(
     overwrite: Overwrite = False,
 ) -> None:
     """Choose N scenes from each of two sets, with like statistics. Exit status 1 if they cannot be balanced."""
-    from scenefit.questions import matching
+    from scenefit.sets import matching
 
     with warnings.catch_warnings(action="ignore", category=matching.UnbalancedWarning):
         found = matching.match(a, b, n=n, groups=groups, statistics=statistics or None, tolerance=tolerance, seed=seed)

@@ -7,7 +7,7 @@ from scipy import ndimage
 from typer.testing import CliRunner
 
 import scenefit
-from scenefit.cli import app
+from scenefit.cli.main import app
 
 
 def test_compare_and_match_two_groups(tmp_path, monkeypatch):

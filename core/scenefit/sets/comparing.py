@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scenefit.errors import SpecError
-from scenefit.questions.answer import Answer, number
-from scenefit.questions.sets import ResultsLike, Sets
-from scenefit.questions.spread import pooled_sd, rounding
+from scenefit.sets.answer import Answer, number
+from scenefit.sets.sets import ResultsLike, Sets
+from scenefit.sets.spread import pooled_sd, rounding
 from scenefit.tables import Array
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ class Comparison(Answer):
         )
 
     def figures(self) -> dict[str, "Figure"]:
-        from scenefit.questions import plots
+        from scenefit.sets import plots
 
         names = (self._sets.a.name, self._sets.b.name)
         largest = self.table["statistic"][self.table["effect"].abs().sort_values(ascending=False, kind="stable").index]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scenefit.component import Component, wrapped
+from scenefit.interfaces.component import Component, wrapped
 from scenefit.scene import Scene
 from scenefit.stats.histogram import Histogram
 from scenefit.tables import Array, Labels

@@ -12,8 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from scipy import special
 
 from scenefit.errors import SpecError
+from scenefit.interfaces.distribution import Distribution
 from scenefit.scene import MAX_PIXELS
-from scenefit.stats.distribution import Distribution
 from scenefit.stats.fitting import Fitter, Rule
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.independent import serially_correlated

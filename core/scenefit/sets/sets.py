@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from scenefit.errors import SpecError, suggestion
-from scenefit.questions import likeness
-from scenefit.questions.side import Side
-from scenefit.questions.statistics import by_default, by_name
 from scenefit.results import Results, load
-from scenefit.wording import first_few
+from scenefit.sets import likeness
+from scenefit.sets.side import Side
+from scenefit.sets.statistics import by_default, by_name
+from scenefit.text import first_few
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from scenefit.bits import Bits
-from scenefit.component import Component, wrapped
 from scenefit.errors import SceneError
+from scenefit.interfaces.component import Component, wrapped
 from scenefit.scene import Scene
 from scenefit.tables import Array, Labels
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenefit.errors import SpecError, suggestion
-from scenefit.questions.side import Side
 from scenefit.results import Results
+from scenefit.sets.side import Side
 
 
 def by_default(runs: list[Results], sides: list[Side]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scenefit.questions.spread import pooled_sd, rounding
+from scenefit.sets.spread import pooled_sd, rounding
 from scenefit.tables import Array
 
 SPREAD_WEIGHTS = (0.3, 0.1, 0.0)

@@ -9,7 +9,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from scenefit.component import Component
+from scenefit.interfaces.component import Component
 from scenefit.stats import likelihood, null, quadrature
 from scenefit.stats.null import Null
 from scenefit.stats.parameters import Floor, Parameter, Params

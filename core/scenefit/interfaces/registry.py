@@ -14,7 +14,7 @@ import pluggy
 from scenefit.errors import SpecError, describe, suggestion
 
 if TYPE_CHECKING:
-    from scenefit.component import Component
+    from scenefit.interfaces.component import Component
 
 C = TypeVar("C", bound="Component")
 
@@ -146,7 +146,7 @@ def tag(component: type["Component"]) -> str:
 @functools.cache
 def kind(component: type["Component"]) -> str:
     """The name of the interface that a class implements, in lower case."""
-    from scenefit.component import Component
+    from scenefit.interfaces.component import Component
 
     return next(base for base in component.__mro__ if Component in base.__bases__).__name__.lower()
 
@@ -157,7 +157,7 @@ def summary(component: type["Component"]) -> str:
 
 
 def _key(component: Any) -> tuple[str, str]:
-    from scenefit.component import Component
+    from scenefit.interfaces.component import Component
 
     if not (isinstance(component, type) and issubclass(component, Component)) or Component in component.__bases__:
         raise SpecError(f"{component!r} is not a subclass of Source, Feature, Detector, Distribution or Analysis")

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scenefit.component import Component
+from scenefit.interfaces.component import Component
 from scenefit.scene import Scene
 from scenefit.tables import Labels
 
@@ -46,3 +46,7 @@ class Source(Component):
     @abstractmethod
     def load(self, entry: Entry) -> Scene:
         """The scene, with the entry's name, group and columns. Raises `SceneError` if it cannot be read."""
+
+    def adopt(self, scene: Scene) -> Scene:
+        """A scene that was passed from Python, with this source's settings applied as they would be to a file."""
+        return scene

@@ -10,8 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
+from scenefit.cli import sets
 from scenefit.errors import ScenefitError, SpecError
-from scenefit.questions import commands as questions
 
 app = typer.Typer(
     help="Fit distributions to the statistics of photographs and depth scans.",
@@ -76,7 +76,7 @@ def run(
     overwrite: Overwrite = False,
 ) -> None:
     """Run an experiment. The same command again resumes it."""
-    from scenefit import terminal
+    from scenefit.cli import terminal
 
     with terminal.stopping_politely():
         from scenefit.running import processes
@@ -100,7 +100,8 @@ def demo(
     overwrite: Overwrite = False,
 ) -> None:
     """Run the bundled studies on sample pictures, with no download."""
-    from scenefit import registry, terminal
+    from scenefit.cli import terminal
+    from scenefit.interfaces import registry
 
     went_well = True
     with terminal.stopping_politely():
@@ -142,7 +143,7 @@ def show(
 @app.command("list")
 def list_() -> None:
     """List the bundled experiments, the components and the plugins."""
-    from scenefit import terminal
+    from scenefit.cli import terminal
 
     terminal.list_installed()
 
@@ -150,7 +151,7 @@ def list_() -> None:
 @app.command()
 def schema() -> None:
     """Print the spec's JSON Schema, for the installed plugins."""
-    from scenefit import terminal
+    from scenefit.cli import terminal
     from scenefit.spec.schema import json_schema
 
     terminal.note_broken_plugins()
@@ -160,7 +161,7 @@ def schema() -> None:
 @app.command()
 def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]) -> None:
     """Draw a result folder's report again, without the images."""
-    from scenefit import terminal
+    from scenefit.cli import terminal
     from scenefit.results import load
     from scenefit.running.runner import draw
     from scenefit.storage.folder import REPORT, claim
@@ -173,8 +174,8 @@ def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result 
         raise ScenefitError(problem)
 
 
-app.command()(questions.compare)
-app.command()(questions.match)
+app.command()(sets.compare)
+app.command()(sets.match)
 
 
 def _overrides(settings: list[str] | None) -> dict[str, Any]:

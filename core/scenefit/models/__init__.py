@@ -1,0 +1,1 @@
+"""Models of one array of values: `scenefit.fit` and `scenefit.rank`."""
