@@ -1,13 +1,10 @@
-import io
 import itertools
 
 import matplotlib
 import numpy as np
 import pytest
-from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
 from scenefit import plotting
-from scenefit.plotting import font
 
 
 def tick_labels(scale, low, high):
@@ -72,22 +69,7 @@ def test_the_users_settings_neither_change_nor_matter():
         assert dict.copy(matplotlib.rcParams) == before
 
 
-def test_the_lean_font_leaves_other_letters_and_weights_to_the_full_one():
-    lean = get_font(findfont(FontProperties(family=[font.LEAN]), fallback_to_default=False))
-    assert lean.num_glyphs < 500
-    assert all(lean.get_char_index(ord(letter)) for letter in "Aé°γθ−×⁻⁴²")
-    assert "Bold" in findfont(FontProperties(family=[font.LEAN], weight="bold"))
-    figure, (axes,) = plotting.subplots()
-    with plotting.style():
-        axes.set_title("лес")
-    figure.savefig(pdf := io.BytesIO(), format="pdf")
-    assert b"LastResort" not in pdf.getvalue()
-
-
-def test_the_lean_font_is_made_on_first_use_if_it_can_be(tmp_path, monkeypatch):
-    monkeypatch.setattr(fontManager, "ttflist", list(fontManager.ttflist))
-    monkeypatch.setattr(matplotlib, "get_cachedir", lambda: tmp_path / "cache")
-    assert font.families() == [font.FULL]
-    (tmp_path / "cache").mkdir()
-    assert font.families() == [font.LEAN, font.FULL]
-    assert [file.suffix for file in tmp_path.glob("cache/*")] == [".ttf"]
+def test_no_two_of_many_groups_share_a_colour():
+    groups = [f"group {number}" for number in range(200)]
+    assert len(set(plotting.group_colours(groups).values())) == 200
+    assert plotting.group_colours([*reversed(groups), *groups, None]) == plotting.group_colours(groups)
