@@ -14,6 +14,8 @@ from scipy import special
 from scenefit.errors import SpecError
 from scenefit.interfaces.distribution import Distribution
 from scenefit.scene import MAX_PIXELS
+from scenefit.stats.assessment import Assessor
+from scenefit.stats.fits import Fits
 from scenefit.stats.fitting import Fitter, Rule
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.independent import serially_correlated
@@ -46,6 +48,26 @@ class Fit:
     units: float | None
     """The effective number of independent draws or tiles behind the p-value and the standard errors."""
     note: str
+
+    @classmethod
+    def of(cls, fits: Fits, row: int = 0) -> "Fit":
+        """One of a stack of fits."""
+        assert isinstance(fits.distribution, Distribution)
+        params = {name: float(value[row]) for name, value in fits.params.items() if not np.isnan(value[row])}
+        return cls(
+            distribution=fits.distribution,
+            status=fits.status[row],
+            n=int(fits.n[row]),
+            flat_fraction=_plain_cell(fits.flat_fraction[row]),
+            params=params,
+            stderr={name: _plain_cell(fits.stderr[name][row]) for name in params},
+            a2=_plain_cell(fits.a2[row]),
+            misfit=_plain_cell(fits.misfit[row]),
+            p_value=_plain_cell(fits.p_value[row]),
+            accepted=fits.accepted[row],
+            units=_plain_cell(fits.units[row]),
+            note=fits.note[row],
+        )
 
     @classmethod
     def from_row(cls, distribution: Distribution, cells: Mapping[Any, Any]) -> "Fit":
@@ -112,8 +134,7 @@ def fit(
         step = 1
     if not (0 < alpha < 1 and all(size is None or 0 < size < math.inf for size in (step, reference_n))):
         raise SpecError("alpha must lie between 0 and 1, and step and reference_n must be positive")
-    table = _fitter(array, keep, step, model).fit(model, Rule(alpha, reference_n))
-    return Fit.from_row(model, {name: column[0] for name, column in table.items()})
+    return Fit.of(_fitter(array, keep, step, model).fit(model, Rule(alpha, reference_n)))
 
 
 def _plain_cell(cell: Any) -> Any:
@@ -165,4 +186,4 @@ def _fitter(array: Array, keep: Array, step: float | None, distribution: Distrib
         assert histogram
         return replace(Fitter.of(histogram), sample=sample, zeros=zeros)
     doubt = FLATTENED if serially_correlated(draws, sample) else ""
-    return Fitter(sample, zeros, histogram, independent=True, doubt=doubt)
+    return Fitter(sample, zeros, Assessor(histogram, independent=True, doubt=doubt))

@@ -1,22 +1,18 @@
 """The Anderson-Darling statistic, and how it depends on the parameters."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from scenefit.stats.family import Family
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params, as_columns
 from scenefit.stats.sample import Sample, take
 from scenefit.tables import Array
 
-if TYPE_CHECKING:
-    from scenefit.interfaces.distribution import Distribution
-
 CELLS = 128
 NUDGE = 1e-5
 
 
-def misfit(distribution: "Distribution", sample: Sample, params: Params) -> Array:
+def misfit(distribution: Family, sample: Sample, params: Params) -> Array:
     """A²/n for each row: the squared gap between the two cdfs, integrated over the model's log odds."""
     p, n = as_columns(params), sample.n[:, None]
     if sample.condensed.edges is None:

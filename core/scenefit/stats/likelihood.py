@@ -3,16 +3,13 @@
 import functools
 import itertools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from scenefit.stats.family import Family
 from scenefit.stats.parameters import Location, Params, Scale, as_columns, chosen
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
-
-if TYPE_CHECKING:
-    from scenefit.interfaces.distribution import Distribution
 
 SMALL_STEP = 1e-4
 STRIDES = np.array([0, 3, 1, 0.3, 0.05, 0.003])
@@ -23,14 +20,14 @@ STRIDES = np.array([0, 3, 1, 0.3, 0.05, 0.003])
 class Model:
     """A distribution at one set of parameters a row, which can be moved in unit-free steps."""
 
-    distribution: "Distribution"
+    distribution: Family
     params: Params
     spread: Array
     free: Array
     """Of shape (rows, estimated parameters): which of them may move."""
 
     @classmethod
-    def on(cls, sample: Sample, distribution: "Distribution", params: Params) -> "Model":
+    def on(cls, sample: Sample, distribution: Family, params: Params) -> "Model":
         symmetric = np.zeros(len(sample), bool) if sample.symmetric is None else sample.symmetric
         return cls(distribution, params, sample.spread, ~(symmetric[:, None] & _locations(distribution)))
 
@@ -46,7 +43,7 @@ class Model:
         return self.moved(step * np.eye(self.free.shape[1] + 1)[:, None, 1:])
 
 
-def pointwise(distribution: "Distribution", sample: Sample, params: Params) -> Array:
+def pointwise(distribution: Family, sample: Sample, params: Params) -> Array:
     """Each value's log likelihood: its density, or the mass of the interval that it stands for if it is rounded."""
     p = as_columns(params)
     if sample.rounded and sample.edges is not None:
@@ -87,9 +84,7 @@ def influence(model: Model, sample: Sample) -> Array:
     return _inverse(curvature, model.free) @ scores
 
 
-def maximise(
-    distribution: "Distribution", sample: Sample, start: Params | None = None, tolerance: float = 1e-10
-) -> Params:
+def maximise(distribution: Family, sample: Sample, start: Params | None = None, tolerance: float = 1e-10) -> Params:
     """Newton's method on all rows at once, until a round gains less than `tolerance` a value. NaN where it fails."""
     start = start or {name: domain.initial(sample) for name, domain in distribution.parameters.items()}
     params = {name: np.array(value, float) for name, value in start.items()}
@@ -148,7 +143,7 @@ def _inverse(curvature: Array, free: Array) -> Array:
     return np.where(sound, inverse * both, np.nan)
 
 
-def _locations(distribution: "Distribution") -> Array:
+def _locations(distribution: Family) -> Array:
     return np.array([isinstance(distribution.parameters[name], Location) for name in distribution.estimated])
 
 

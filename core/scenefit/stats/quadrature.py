@@ -1,20 +1,16 @@
 """The cdf and its inverse, from nothing but a log density."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from scenefit.stats.family import Family
 from scenefit.stats.parameters import Floor, Location, Params, Scale
 from scenefit.tables import Array
-
-if TYPE_CHECKING:
-    from scenefit.interfaces.distribution import Distribution
 
 NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(4)
 ONE_LESS = 1 - 2**-53
 
 
-def log_tails(distribution: "Distribution", x: Array, p: Params) -> tuple[Array, Array]:
+def log_tails(distribution: Family, x: Array, p: Params) -> tuple[Array, Array]:
     """Integrate between neighbours among `x` and a ladder of points, in logs, and add up from each end."""
     shape = np.broadcast_shapes(np.shape(x), *map(np.shape, p.values()))
     x = np.broadcast_to(x, shape or (1,))
@@ -37,7 +33,7 @@ def log_tails(distribution: "Distribution", x: Array, p: Params) -> tuple[Array,
     return low, high
 
 
-def quantile(distribution: "Distribution", u: Array, p: Params) -> Array:
+def quantile(distribution: Family, u: Array, p: Params) -> Array:
     """Interpolate in log odds, on a ladder that is refined once where the mass turns out to lie."""
     points = np.unique(_ladder(distribution, p, 120))
     with np.errstate(all="ignore"):
@@ -48,7 +44,7 @@ def quantile(distribution: "Distribution", u: Array, p: Params) -> Array:
         return np.interp(np.log(u) - np.log1p(-u), odds, found)
 
 
-def _ladder(distribution: "Distribution", p: Params, count: int) -> Array:
+def _ladder(distribution: Family, p: Params, count: int) -> Array:
     """Points in geometric steps away from the centre or the ends of the support, closest at the model's own scale."""
 
     def first(kind: type | tuple[type, ...], default: float) -> Array:

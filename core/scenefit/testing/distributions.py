@@ -84,15 +84,15 @@ def _check_estimator(distribution: Distribution, params: Mapping[str, float], dr
     shuffled = np.random.default_rng(0).permutation(draws)
     histogram = Histogram.of_points(shuffled, np.arange(DRAWS) % 16, 16)
     forms = {
-        "raw values": Fitter(Sample.of(draws), np.zeros(1), histogram),
+        "raw values": Fitter(Sample.of(draws), np.zeros(1)),
         "a histogram, whose values have weights": Fitter.of(histogram),
     }
     width = np.subtract(*np.quantile(draws, [0.75, 0.25]))
     for form, fitter in forms.items():
         found = fitter.fit(distribution, Rule(0.05, None), tested=False)
-        require(found["status"][0] == "ok", f"the estimator fails on {form}, with the status {found['status'][0]}")
+        require(found.status[0] == "ok", f"the estimator fails on {form}, with the status {found.status[0]}")
         for name in distribution.estimated:
-            estimate, truth, domain = found[name][0], params[name], distribution.parameters[name]
+            estimate, truth, domain = found.params[name][0], params[name], distribution.parameters[name]
             magnitude = abs(truth) if domain.low >= 0 else max(abs(truth), 1)
             size = width if isinstance(domain, Location) else magnitude
             require(

@@ -54,12 +54,13 @@ def _statistics(magnitude: Array, pixels: Array, flat: Array | None, area: float
     histogram = _histogram(*np.hstack([each.points(0) for each in histograms])) if histograms[1:] else histograms[0]
     n, total, squares = sums.tolist()
     set_aside = n - histogram.counts.sum() - histogram.zeros.sum()
-    table = Fitter.of(histogram).fit(Weibull(), Rule(), set_aside, tested=False)
+    fits = Fitter.of(histogram).fit(Weibull(), Rule(), set_aside, tested=False)
     return {
-        "status": table["status"][0],
+        "status": fits.status[0],
         "n": int(n),
         "coverage": min(n / area, 1.0),
-        **{name: float(table[name][0]) for name in ("flat_fraction", *FITTED)},
+        "flat_fraction": float(fits.flat_fraction[0]),
+        **{name: float(fits.params[name][0]) for name in FITTED},
         "mean": total / n if n else math.nan,
         "cv": math.sqrt(max(n * squares / total**2 - 1, 0)) if total else math.nan,
     }

@@ -1,6 +1,7 @@
 """Measures and combines."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Literal, Self
 
@@ -8,15 +9,16 @@ from pydantic import Field, model_validator
 
 from scenefit import Analysis, Array, Combined, Detector, Distribution, Feature, Measurement, Plot, Results, Scene
 from scenefit.interfaces.analysis import Measured
+from scenefit.stats.fits import Fits, fits_table
 from scenefit.stats.fitting import Rule
-from scenefit.tables import Table, concatenate
+from scenefit.tables import Table
 from scenefit_builtins.analyses import clusters
 from scenefit_builtins.analyses.fit import figures, headlines, words
 from scenefit_builtins.analyses.fit.binned import Binned, bin_scene, merge, mergeable
 from scenefit_builtins.analyses.fit.summary import collection_summary
 from scenefit_builtins.analyses.summaries import scenes_summary
 
-Fitted = list[tuple[Binned, Distribution, Table]]
+Fitted = list[tuple[Binned, Distribution, Fits]]
 
 
 class FitAnalysis(Analysis):
@@ -101,8 +103,8 @@ class FitAnalysis(Analysis):
             if (binned := merge(self._parts(measured, f"{keep_flat:d}"), self.step))
         }
         fitted = [
-            (binned, distribution, table | {"scenes": [binned.scenes]})
-            for binned, distribution, table in self._fitted(stacks)
+            (binned, distribution, replace(fits, extra=fits.extra | {"scenes": [binned.scenes]}))
+            for binned, distribution, fits in self._fitted(stacks)
         ]
         tables = {"fits": self._table(fitted), "summary": collection_summary(fitted)}
         outlines = headlines.outlines(fitted)
@@ -140,7 +142,7 @@ class FitAnalysis(Analysis):
         ]
 
     def _table(self, fitted: Fitted) -> Table:
-        table = concatenate(table for _, _, table in fitted)
+        table = fits_table([fits for _, _, fits in fitted], taken=["unit"])
         if table:
             table["unit"] = [self.feature.unit] * len(table["status"])
         return table

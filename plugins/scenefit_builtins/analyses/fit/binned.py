@@ -10,9 +10,10 @@ import numpy as np
 from scenefit import Array, Detector, Distribution, Feature, Scene
 from scenefit.interfaces.detector import select
 from scenefit.stats.collection import Collection
+from scenefit.stats.fits import Fits
 from scenefit.stats.fitting import Fitter, Rule
 from scenefit.stats.histogram import Histogram
-from scenefit.tables import Labels, Table, from_rows
+from scenefit.tables import Labels
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,12 @@ class Binned:
     def fitter(self) -> Fitter:
         return Fitter.of(self.histogram)
 
-    def fit(self, distribution: Distribution, rule: Rule, *, tested: bool = True) -> Table:
-        """A row of `fits` for each histogram."""
-        table = self.fitter.fit(distribution, rule, self.set_aside, tested=tested)
-        rows = len(self.histogram.labels)
+    def fit(self, distribution: Distribution, rule: Rule, *, tested: bool = True) -> Fits:
+        """Fit each histogram."""
+        fits = self.fitter.fit(distribution, rule, self.set_aside, tested=tested)
         if self.too_sparse:
-            table["status"] = ["too_sparse"] * rows
-        return from_rows(self.histogram.labels) | table | {"valid_fraction": np.full(rows, self.valid_fraction)}
+            fits.status[:] = "too_sparse"
+        return replace(fits, extra={"valid_fraction": np.full(len(fits), self.valid_fraction)})
 
 
 def bin_scene(

@@ -23,23 +23,21 @@ def wide(fitted: "Fitted", scene: Scene) -> dict[str, Cell]:
     kinds = {(distribution.type, distribution.estimator) for _, distribution, _ in fitted}
     types = [kind for kind, _ in kinds]
     columns: dict[str, Cell] = {}
-    for (binned, distribution, table), rows in zip(fitted, _rows(fitted), strict=True):
+    for (binned, distribution, fits), rows in zip(fitted, _rows(fitted), strict=True):
         model = [distribution.type] if len(set(types)) > 1 else []
         if types.count(distribution.type) > 1:
             model.append(distribution.estimator)
         domains, pool = distribution.parameters, binned.histogram.symmetric is not None
-        names = [
-            name for name in table if f"{name}_se" in table and not (pool and isinstance(domains.get(name), Location))
-        ]
+        names = [name for name in fits.params if not (pool and isinstance(domains.get(name), Location))]
         for row in rows:
             labels = [
                 f"{name}_{label_text(value)}"
                 for name, value in binned.histogram.labels[row].items()
                 if value is not None and name not in scene.labels
             ]
-            columns |= {"_".join([*labels, *model, name]): float(table[name][row]) for name in names}
-            if np.isfinite(table["misfit"][row]):
-                columns["_".join([*labels, *model, "accepted"])] = table["accepted"][row]
+            columns |= {"_".join([*labels, *model, name]): float(fits.params[name][row]) for name in names}
+            if np.isfinite(fits.misfit[row]):
+                columns["_".join([*labels, *model, "accepted"])] = fits.accepted[row]
     return columns
 
 

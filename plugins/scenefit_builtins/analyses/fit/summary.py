@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
 def collection_summary(fitted: "Fitted") -> Table:
     rows: list[Labels] = []
-    for binned, distribution, table in fitted:
-        fit = Fit.from_row(distribution, {name: column[0] for name, column in table.items()})
+    for binned, distribution, fits in fitted:
+        fit = Fit.of(fits)
         labels = {**binned.histogram.labels[0], "distribution": distribution.type, "estimator": distribution.estimator}
         for name, estimate in fit.params.items():
             low, high = fit.interval(name) or (math.nan, math.nan)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from scenefit import Array
+from scenefit.stats.fits import fits_table
 from scenefit.tables import Cell
 from scenefit_builtins.analyses.fit.analysis import Fitted
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS
@@ -43,23 +44,23 @@ COLUMN_DOCS = {
 
 def of_pool(fitted: Fitted) -> dict[str, Cell]:
     """Every model has its columns, which stay empty if it was not fitted. The pool is the last row of its stack."""
-    pools = {each.type: table for _, each, table in fitted if table["direction"][-1] is None}
+    pools = {each.type: fits for _, each, fits in fitted if fits.labels[-1]["direction"] is None}
     estimates: dict[str, Cell] = {}
     tests: dict[str, Cell] = {}
     for kind, model in MODELS.items():
-        table = pools.get(kind)
+        fits = pools.get(kind)
         for column, name in ESTIMATES.get(kind, {}).items():
-            estimates[column] = float(table[name][-1]) if table else math.nan
+            estimates[column] = float(fits_table([fits])[name][-1]) if fits else math.nan
         for name in ("misfit", "p_value"):
-            tests[f"{model}_{name}"] = float(table[name][-1]) if table else math.nan
-        tests[f"{model}_accepted"] = table["accepted"][-1] if table else None
+            tests[f"{model}_{name}"] = float(getattr(fits, name)[-1]) if fits else math.nan
+        tests[f"{model}_accepted"] = fits.accepted[-1] if fits else None
     return estimates | tests
 
 
 def by_direction(fitted: Fitted) -> Array:
     """The Weibull's β and γ in each direction, and its acceptance as 1, 0 or NaN."""
-    tables = [table for _, each, table in fitted if each.type == "symmetric_weibull"]
-    stacks = [[table["beta"], table["gamma"], np.array(table["accepted"], float)] for table in tables]
+    weibulls = [fits for _, each, fits in fitted if each.type == "symmetric_weibull"]
+    stacks = [[fits.params["beta"], fits.params["gamma"], np.array(fits.accepted, float)] for fits in weibulls]
     return np.hstack(stacks)[:, :-1]
 
 

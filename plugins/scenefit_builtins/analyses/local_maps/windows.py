@@ -32,8 +32,8 @@ def fit_windows(values: Array, distribution: Distribution, window: int, stride: 
     for batch in _batches(places.shape[1], WINDOWS_AT_ONCE):
         sample = _samples(sliding_window_view(values, (window, window)), places[:, batch], _levels(distribution))
         if (full := sample.n >= max(fewest, 1)).any():
-            table = Fitter(sample.rows(full), np.zeros(full.sum()), None).fit(distribution, Rule(), tested=False)
-            maps[:, batch][:, full] = [table[name] for name in names]
+            fits = Fitter(sample.rows(full), np.zeros(full.sum())).fit(distribution, Rule(), tested=False)
+            maps[:, batch][:, full] = [fits.params[name] for name in names]
     return dict(zip(names, maps.reshape(-1, tops.size, lefts.size), strict=True))
 
 

@@ -1,0 +1,139 @@
+"""The result of fitting one distribution to a stack of samples, and the one place where it becomes a table."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from scenefit.stats import likelihood
+from scenefit.stats.family import Family
+from scenefit.stats.parameters import Params
+from scenefit.stats.sample import Sample
+from scenefit.tables import Array, Labels, Table, concatenate, from_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """One distribution, fitted to each sample of a stack.
+
+    Every array and list has one entry for each sample. NaN stands where no honest value exists.
+
+    Attributes
+    ----------
+    distribution : Distribution
+        The family that was fitted.
+    labels : sequence of dict
+        What tells each sample from the others, such as its direction.
+    sample : Sample
+        The values that the estimator used.
+    status : ndarray of str
+        ``"ok"``, or why there is no estimate.
+    flat_fraction : ndarray
+        The share of the values that are exact zeros or flat.
+    params, stderr : dict of ndarray
+        The parameters and the quantities derived from them, and their standard errors.
+    misfit : ndarray
+        The Anderson-Darling statistic divided by the number of values.
+    p_value : ndarray
+        For the hypothesis that the family is the true one.
+    accepted : list of bool or None
+        The verdict. None is undecided.
+    units : ndarray
+        The effective number of independent draws, tiles or scenes behind the p-value and the standard errors.
+    note : list of str
+        Why something is missing.
+    extra : dict of columns
+        Further columns that an analysis wants in the table.
+    """
+
+    distribution: Family
+    labels: Sequence[Labels]
+    sample: Sample
+    status: Array
+    flat_fraction: Array
+    params: Params
+    stderr: Params
+    misfit: Array
+    p_value: Array
+    accepted: list[bool | None]
+    units: Array
+    note: list[str]
+    extra: Table = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.status)
+
+    @property
+    def ok(self) -> Array:
+        """Which samples have estimates."""
+        return self.status == "ok"
+
+    @property
+    def n(self) -> Array:
+        """The number of values that the estimator used."""
+        return np.rint(self.sample.n).astype(int)
+
+    @property
+    def a2(self) -> Array:
+        """The Anderson-Darling statistic."""
+        return self.misfit * self.sample.n
+
+    @cached_property
+    def loglik(self) -> Array:
+        """The log likelihood of the values that were used, in nats."""
+        with np.errstate(all="ignore"):
+            terms = likelihood.pointwise(self.distribution, self.sample, self.params)
+            return np.where(self.ok, np.vecdot(terms, self.sample.weights), np.nan)
+
+
+def fits_table(stacks: Sequence[Fits], taken: Collection[str] = ()) -> Table:
+    """Lay fits out as the table `fits`, with a row for each sample.
+
+    A label gets a column of its own name. If a result has that name, as the Weibull's `scale` may, the label's column
+    is `label_<name>` in every row.
+
+    Parameters
+    ----------
+    stacks : sequence of Fits
+        The fits, in the order of the rows.
+    taken : collection of str
+        Further names that labels must leave free.
+
+    Returns
+    -------
+    dict of columns
+    """
+    results = [_result_columns(fits) for fits in stacks]
+    taken = set(taken).union(*results)
+    return concatenate(
+        {label_column(name, taken): column for name, column in from_rows(fits.labels).items()} | columns
+        for fits, columns in zip(stacks, results, strict=True)
+    )
+
+
+def label_column(name: str, taken: Collection[str]) -> str:
+    """The column of the label `name`, in a table whose results have `taken` those names."""
+    return f"label_{name}" if name in taken else name
+
+
+def _result_columns(fits: Fits) -> Table:
+    columns: Table = {
+        "distribution": [fits.distribution.type] * len(fits),
+        "estimator": [fits.distribution.estimator] * len(fits),
+        "status": fits.status.tolist(),
+        "n": fits.n,
+        "flat_fraction": fits.flat_fraction,
+    }
+    for name, estimate in fits.params.items():
+        columns[name] = estimate
+        columns[f"{name}_se"] = fits.stderr[name]
+    test: Table = {
+        "a2": fits.a2,
+        "misfit": fits.misfit,
+        "p_value": fits.p_value,
+        "accepted": fits.accepted,
+        "units": fits.units,
+        "note": fits.note,
+    }
+    return columns | test | fits.extra
