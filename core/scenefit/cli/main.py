@@ -174,6 +174,19 @@ def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result 
         raise ScenefitError(problem)
 
 
+@app.command()
+def inspect(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
+    scene: Annotated[str, typer.Argument(metavar="SCENE", help="Its name in scenes.csv.")],
+) -> None:
+    """Write a page about one scene: its picture, its numbers and its fits."""
+    from scenefit.cli import terminal
+    from scenefit.results import load
+    from scenefit.running.exporting import write_inspection
+
+    typer.echo(f"Page: {write_inspection(load(folder), scene, terminal.warn)}")
+
+
 app.command()(sets.compare)
 app.command()(sets.match)
 

@@ -33,16 +33,6 @@ def digest(*items: Any) -> str:
     return hashlib.sha256(json.dumps(items, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
-def method(spec: Mapping[str, Any]) -> dict[str, Any]:
-    """A spec without its description and its inputs."""
-    source = spec["source"] and {key: value for key, value in spec["source"].items() if key != "paths"}
-    return {"version": spec["version"], "source": source, "analyses": spec["analyses"]}
-
-
-def of_spec(spec: Mapping[str, Any]) -> str:
-    return digest(json.dumps(method(spec)))  # Unsorted, since an analysis may go by the order of a mapping.
-
-
 def of_file(path: Path) -> tuple[Any, ...]:
     """The change time catches a file that was replaced by one of the same size and date."""
     try:

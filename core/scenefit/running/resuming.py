@@ -11,7 +11,7 @@ from scenefit.interfaces.source import Entry
 from scenefit.running import fingerprint
 from scenefit.running.inputs import UNNAMED, printable
 from scenefit.running.tasks import Item
-from scenefit.spec.differences import differences
+from scenefit.spec.differences import differences, method, spec_digest
 from scenefit.spec.experiment import Experiment, resolve
 from scenefit.spec.paths import relative_paths, respelled
 from scenefit.storage.folder import CURE, Folder
@@ -22,7 +22,7 @@ def stamps(experiment: Experiment, items: Mapping[str, Item]) -> dict[str, Stamp
     """Tie each scene to its files, and to the spec, the files that the spec names and the code."""
     settings = [value for name, value in experiment.source or () if name != "paths"]
     shared = fingerprint.digest(
-        fingerprint.of_spec(experiment.model_dump(mode="json")),
+        spec_digest(experiment.model_dump(mode="json")),
         fingerprint.of_named_files([settings, experiment.analyses]),
         fingerprint.of_code(experiment),
     )
@@ -50,7 +50,7 @@ def reconcile(folder: Folder, experiment: Experiment, current: Mapping[str, Stam
                 stored = resolve(stored).model_dump(mode="json")
         changes = [
             f"{place} was {_brief(old)} and is now {_brief(new)}"
-            for place, old, new in differences(fingerprint.method(stored), fingerprint.method(spec))
+            for place, old, new in differences(method(stored), method(spec))
         ]
         if changes:
             raise SpecError(f"{folder.path} holds the results of another spec ({'; '.join(changes[:3])}); {CURE}")

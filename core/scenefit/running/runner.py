@@ -23,6 +23,7 @@ from scenefit.spec.experiment import Experiment, ExperimentLike, SourceLike, res
 from scenefit.spec.paths import relative_paths, respelled
 from scenefit.storage.assembly import Tables
 from scenefit.storage.export import write_csv
+from scenefit.storage.featured import ALL_UP_TO, featured_scenes
 from scenefit.storage.folder import SPEC, Folder, Notify, claim, is_disk_trouble
 from scenefit.storage.store import Stamp, Store
 
@@ -153,6 +154,8 @@ class Run:
         self._measure(store, workers, dict.fromkeys(self.items, Stamp("", "")))
         examples = combine(store, self.experiment, None)
         store.set(spec=self.spec, versions=registry.installed().versions, skipped=self.skipped, examples=examples)
+        store.set(finished=time.time_ns())
+        examples = examples if self.experiment.pictures else {}
         kept = {name: detached(self.items[name]) for name in set().union(*examples.values())}
         previews = functools.partial(store_previews, store, InProcess(self.experiment), kept, examples)
         return Results(store, None, self.experiment, previews)
@@ -170,7 +173,10 @@ class Run:
     def _measure(self, store: Store, workers: Workers, stamps: Mapping[str, Stamp]) -> None:
         done = len(self.items) - len(stamps)
         self.progress("Measuring", done, len(self.items))
-        batches = workers.map(tasks.measure, [self.items[name] for name in stamps], tasks.failure)
+        on_demand = self.out is None and self.experiment.source is not None
+        with_thumbnail = self.experiment.pictures and len(self.items) <= ALL_UP_TO and not on_demand
+        task = functools.partial(tasks.measure, with_thumbnail=with_thumbnail)
+        batches = workers.map(task, [self.items[name] for name in stamps], tasks.failure)
         with contextlib.closing(batches):
             for outcomes in batches:
                 store.put((outcome, stamps[outcome.name]) for outcome in outcomes)
@@ -183,8 +189,12 @@ class Run:
         folder.withdraw(name for name in folder.exports if name != SPEC)
         with folder.staging() as staging:
             examples = combine(folder.store, self.experiment, staging)
-            store_previews(folder.store, workers, self.items, examples)
+            store_previews(folder.store, workers, self.items, examples if self.experiment.pictures else {})
             folder.store.set(examples=examples, finished=time.time_ns())
+            featured = featured_scenes(Results(folder.store)) if self.experiment.pictures else []
+            lacking = [self.items[name] for name in folder.store.keep_thumbnails(featured)]
+            for batch in workers.map(tasks.thumbnail, lacking, lambda item, cause: []):
+                folder.store.add(part for parts in batch for part in parts)
             self.progress("Writing tables", len(self.items), len(self.items))
             tables = Tables(folder.store)
             for name in tables.names:
@@ -208,5 +218,5 @@ def draw(folder: Folder, results: Results) -> str:
 
     with folder.staging() as staging:
         report = write_report(results, staging)
-    folder.store.set(findings=list(report.findings))
+    folder.store.set(findings=[str(finding) for finding in report.findings])
     return "\n  ".join(["the report is incomplete:", *report.problems]) if report.problems else ""

@@ -15,11 +15,12 @@ from scenefit.spec.experiment import Experiment
 from scenefit.storage.packing import plain
 from scenefit.storage.store import Outcome, Part
 from scenefit.tables import Cell, Labels
+from scenefit.thumbnails import jpeg_thumbnail
 
 Item = Entry | Scene
 
 
-def measure(experiment: Experiment, item: Item) -> Outcome:
+def measure(experiment: Experiment, item: Item, with_thumbnail: bool = False) -> Outcome:
     """Run every analysis on a scene. Whatever goes wrong becomes that scene's message."""
     doing = ""
     try:
@@ -33,6 +34,8 @@ def measure(experiment: Experiment, item: Item) -> Outcome:
                 parts.append(Part.of_table(item.name, analysis.name, "rows", name, table))
             if measurement.arrays:
                 parts.append(Part.of_arrays(item.name, analysis.name, "arrays", measurement.arrays))
+        if with_thumbnail:
+            parts.append(_thumbnail(scene))
         core: Labels = {
             "group": item.group or scene.group,
             "message": "",
@@ -59,6 +62,17 @@ def preview(experiment: Experiment, request: tuple[Item, Sequence[str]]) -> list
         return [Part.of_arrays(item.name, analysis.name, "preview", analysis.preview(scene)) for analysis in chosen]
     except (Exception, SystemExit) as error:
         return describe(error)
+
+
+def thumbnail(experiment: Experiment, item: Item) -> list[Part]:
+    try:
+        return [_thumbnail(_load(experiment, item))]
+    except (Exception, SystemExit):
+        return []
+
+
+def _thumbnail(scene: Scene) -> Part:
+    return Part(scene.name, "", "thumbnail", "", 0, "[]", jpeg_thumbnail(scene))
 
 
 def _load(experiment: Experiment, item: Item) -> Scene:

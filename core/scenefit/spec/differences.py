@@ -1,7 +1,21 @@
-"""Where two specs differ."""
+"""Whether two specs ask for the same measurements, and where they differ."""
 
-from collections.abc import Iterator
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+
+def method(spec: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of a spec that says how to measure: all but its description, its inputs and `pictures`."""
+    source = spec["source"] and {key: value for key, value in spec["source"].items() if key != "paths"}
+    return {"version": spec["version"], "source": source, "analyses": spec["analyses"]}
+
+
+def spec_digest(spec: Mapping[str, Any]) -> str:
+    """A short text that tells one `method` from others."""
+    text = json.dumps(method(spec))  # Unsorted, since an analysis may go by the order of a mapping.
+    return hashlib.sha256(json.dumps([text]).encode()).hexdigest()[:32]
 
 
 def differences(first: Any, second: Any, *steps: str | int) -> Iterator[tuple[str, Any, Any]]:

@@ -33,6 +33,9 @@ class Experiment(BaseModel):
     description: str = Field("", max_length=10_000, description="What the experiment is for. It changes no result.")
     source: Source | None = Field(None, description="Where scenes come from. Scenes passed from Python need none.")
     analyses: tuple[Analysis, ...] = Field(description="What to measure. Their names must differ.")
+    pictures: bool = Field(
+        True, description="Whether the results hold small pictures of the scenes. Say false for a private collection."
+    )
 
     @field_validator("analyses", mode="after")
     @classmethod

@@ -31,7 +31,7 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
-Kind = Literal["rows", "added", "arrays", "preview"]
+Kind = Literal["rows", "added", "arrays", "preview", "thumbnail"]
 """Rows of a table; columns that `combine` added to the scenes' rows of a table; arrays; or a scene's preview."""
 
 
@@ -148,6 +148,14 @@ class Store:
     def add(self, parts: Iterable[Part]) -> None:
         with self._db:
             self._insert(parts)
+
+    def keep_thumbnails(self, scenes: Iterable[str]) -> list[str]:
+        """Delete the thumbnails of all other scenes, and return those of `scenes` that lack one."""
+        stored = {name for (name,) in self._db.execute("SELECT scene FROM parts WHERE kind = 'thumbnail'")}
+        with self._db:
+            unwanted = [(name,) for name in stored.difference(scenes)]
+            self._db.executemany("DELETE FROM parts WHERE kind = 'thumbnail' AND scene = ?", unwanted)
+        return [name for name in scenes if name not in stored]
 
     def has(self, scene: str) -> bool:
         return bool(self._value("SELECT 1 FROM scenes WHERE name = ?", scene))
