@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer.core import TyperCommand
 
 if TYPE_CHECKING:
     from scenefit.sets.answer import Answer
@@ -27,6 +28,16 @@ Out = Annotated[
     Path | None, typer.Option("--out", "-o", metavar="DIR", help="For the tables and figures. [default: a new folder]")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files of the same names in the folder.")]
+
+
+class GroupsCommand(TyperCommand):
+    """A command that has the option ``--groups``."""
+
+
+def add_commands(app: typer.Typer) -> None:
+    """Give the command line `compare` and `match`."""
+    for command in (compare, match):
+        app.command(cls=GroupsCommand)(command)
 
 
 def compare(
