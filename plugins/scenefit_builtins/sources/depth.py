@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from scenefit import Array, Camera, Component, SceneError
 from scenefit_builtins.sources import formats
-from scenefit_builtins.sources.base import Pictures
 from scenefit_builtins.sources.geometry import ray_lengths
+from scenefit_builtins.sources.pictures import Pictures
 from scenefit_builtins.sources.resize import MAX_SIDE, resize_depth
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}

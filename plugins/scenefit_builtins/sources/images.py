@@ -8,8 +8,8 @@ from pydantic import Field
 
 from scenefit import Entry, Listing
 from scenefit.interfaces.component import SpecPath
-from scenefit_builtins.sources import files, formats
-from scenefit_builtins.sources.base import ViewedPictures
+from scenefit_builtins.sources import formats, listing
+from scenefit_builtins.sources.pictures import ViewedPictures
 
 
 class Images(ViewedPictures):
@@ -26,10 +26,10 @@ class Images(ViewedPictures):
     )
 
     def scan(self) -> Listing:
-        found = files.find(self.paths)
+        found = listing.find(self.paths)
         entries: list[Entry] = []
         for name, path in found.files.items():
-            if files.extension(name) in formats.EXTENSIONS:
+            if listing.extension(name) in formats.EXTENSIONS:
                 entries.extend(_entries(name, Path(path)))
             else:
                 found.skip(name)
@@ -45,8 +45,8 @@ class Images(ViewedPictures):
 
 
 def _entries(name: str, path: Path) -> Iterator[Entry]:
-    group = files.folder_of(name)
-    pages = formats.pages(path) if files.extension(name) in formats.TIFF_EXTENSIONS else []
+    group = listing.folder_of(name)
+    pages = formats.pages(path) if listing.extension(name) in formats.TIFF_EXTENSIONS else []
     if len(pages) < 2:
         yield Entry(name, group, (path,))
         return

@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field
 from scenefit import Array, Entry, Listing, SceneError, SpecError
 from scenefit.interfaces.component import SpecPath
 from scenefit.tables import Labels
-from scenefit_builtins.sources import files, formats
-from scenefit_builtins.sources.align import Alignment, aligned_range
-from scenefit_builtins.sources.base import ViewedPictures
+from scenefit_builtins.sources import formats, listing
+from scenefit_builtins.sources.alignment import Alignment, aligned_range
 from scenefit_builtins.sources.depth import Calibration, DepthMap, Encoding, Scans
-from scenefit_builtins.sources.rows import ANGLES, Row, read_rows, refuse
+from scenefit_builtins.sources.manifest_rows import ANGLES, Row, read_rows, refuse
+from scenefit_builtins.sources.pictures import ViewedPictures
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -47,14 +47,14 @@ class Manifest(Scans, ViewedPictures):
     def scan(self) -> Listing:
         if not self.paths:
             raise SpecError("no inputs: name a CSV file, or give the source `paths`")
-        manifests = list(dict.fromkeys(map(files.absolute, self.paths)))
+        manifests = list(dict.fromkeys(map(listing.absolute, self.paths)))
         rows = read_rows(manifests)
         root = _root(manifests, rows)
         entries, problems = [], []
         places: dict[str, str] = {}
         for row in rows:
             problems += [f"{row.place}: {problem}" for problem in self._problems(row)]
-            for entry in _entries(row, files.name_below(root, str(row.files["image"]))):
+            for entry in _entries(row, listing.name_below(root, str(row.files["image"]))):
                 if places.setdefault(entry.name, row.place) != row.place:
                     problems.append(
                         f"{row.place}: scene {entry.name!r} is also at {places[entry.name]}; remove one row, or give "
@@ -142,8 +142,8 @@ class Nyu(Manifest):
 
 def _root(manifests: list[Path], rows: list[Row]) -> Path:
     """Scenes are named from the manifests' folder or, if any image lies outside it, from the images' own."""
-    folder = files.common_parent(path.parent for path in manifests)
-    images = files.common_parent(row.files["image"].parent for row in rows)
+    folder = listing.common_parent(path.parent for path in manifests)
+    images = listing.common_parent(row.files["image"].parent for row in rows)
     return folder if images.is_relative_to(folder) else images
 
 
@@ -151,7 +151,7 @@ def _entries(row: Row, path: str) -> Iterator[Entry]:
     name, paths = row.scene or path, tuple(row.files.values())
     detail = row.settings | {"files": " ".join(row.files)}
     if "reference" not in row.files:
-        yield Entry(name, files.folder_of(path) if row.group is None else row.group, paths, detail, row.columns)
+        yield Entry(name, listing.folder_of(path) if row.group is None else row.group, paths, detail, row.columns)
         return
     columns = row.columns | {"pair": name} | ({} if row.group is None else {"manifest_group": row.group})
     for side in SIDES:

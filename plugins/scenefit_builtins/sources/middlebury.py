@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 
 from scenefit import Entry, Listing, SceneError
 from scenefit.interfaces.component import SpecPath
-from scenefit_builtins.sources import files, formats
+from scenefit_builtins.sources import formats, listing
 from scenefit_builtins.sources.depth import Calibration, DepthMap, Encoding, Scans
 
 PARTS = (("im0.png",), ("disp0GT.pfm", "disp0.pfm"), ("calib.txt",))
@@ -25,7 +25,7 @@ class Middlebury(Scans):
     paths: tuple[SpecPath, ...] = Field((), description="Scene folders, or folders that hold them at any depth.")
 
     def scan(self) -> Listing:
-        found = files.find(self.paths)
+        found = listing.find(self.paths)
         folders: dict[str, dict[str, str]] = defaultdict(dict)
         for name, path in found.files.items():
             folder, _, file = name.rpartition("/")
@@ -34,7 +34,7 @@ class Middlebury(Scans):
         for folder, held in folders.items():
             # An incomplete scene is listed too, so that it fails and is not lost without a word.
             if parts := _parts(held):
-                entries.append(Entry(folder or found.root.name, files.folder_of(folder), parts))
+                entries.append(Entry(folder or found.root.name, listing.folder_of(folder), parts))
             for name in held:
                 found.skip(name)
         if not entries:

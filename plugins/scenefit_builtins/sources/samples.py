@@ -8,9 +8,9 @@ from pydantic import Field
 
 from scenefit import Entry, Listing
 from scenefit_builtins.sources import formats
-from scenefit_builtins.sources.base import ViewedPictures
 from scenefit_builtins.sources.depth import Calibration, DepthMap
 from scenefit_builtins.sources.middlebury import DISPARITY
+from scenefit_builtins.sources.pictures import ViewedPictures
 
 PHOTOS = {
     "photographs": ("astronaut.png", "camera.png", "chelsea.png", "coffee.png", "coins.png", "rocket.jpg"),

@@ -77,9 +77,9 @@ def test_faults_name_their_place_and_cause(manifest, read, text, cause):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_other_encodings_are_refused_with_the_cure(manifest, read, encoding):
-    with pytest.raises(SpecError, match="CSV UTF-8"):
-        read("manifest", manifest(CLEAN, encoding))
+def test_manifests_in_excels_encodings(manifest, read, encoding):
+    scenes = read("manifest", manifest(SEMICOLONS.replace("park", "Straße €"), encoding), depth=RANGE)
+    assert [(scene.name, scene.group) for scene in scenes] == [("rgb/a.png", "Straße €"), ("rgb/é b.png", "city")]
 
 
 @pytest.mark.parametrize(

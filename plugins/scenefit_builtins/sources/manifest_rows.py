@@ -11,11 +11,11 @@ from typing import Annotated, Any
 from pydantic import TypeAdapter, ValidationError
 
 from scenefit import SpecError
-from scenefit_builtins.sources.base import ViewedPictures
+from scenefit.spreadsheets import BLANK, Spreadsheet, column_key, read_spreadsheet
 from scenefit_builtins.sources.depth import Calibration, Encoding
-from scenefit_builtins.sources.files import absolute, extension
 from scenefit_builtins.sources.formats import EXTENSIONS
-from scenefit_builtins.sources.sheet import BLANK, Sheet, key, read_sheet
+from scenefit_builtins.sources.listing import absolute, extension
+from scenefit_builtins.sources.pictures import ViewedPictures
 
 FILES = ("image", "depth", "reference", "mask")
 CALIBRATION = ("fx", "fy", "cx", "cy", "baseline_mm", "doffs")
@@ -45,7 +45,7 @@ def read_rows(manifests: Sequence[Path]) -> list[Row]:
     """Raises all that is wrong with the cells at once."""
     rows, problems = [], []
     for path in manifests:
-        sheet = read_sheet(path, "image")
+        sheet = read_spreadsheet(path, "image")
         if not sheet.rows:
             raise SpecError(f"{path} has no rows below its header")
         found = [Row(f"{path}, line {line}") for line in sheet.rows]
@@ -63,10 +63,10 @@ def refuse(problems: list[str]) -> None:
         raise SpecError("\n".join(problems[:MAX_PROBLEMS] + more))
 
 
-def _fill(rows: list[Row], sheet: Sheet, column: int, manifest: Path) -> list[str]:
+def _fill(rows: list[Row], sheet: Spreadsheet, column: int, manifest: Path) -> list[str]:
     """Copy one column into `rows`, and return what is wrong with it."""
     title = sheet.header[column]
-    name = key(title)
+    name = column_key(title)
     cells = [(row, cells[column]) for row, cells in zip(rows, sheet.rows.values(), strict=True)]
     if name in SETTINGS:
         return _fill_setting(cells, sheet, name)
@@ -85,17 +85,17 @@ def _fill(rows: list[Row], sheet: Sheet, column: int, manifest: Path) -> list[st
     return []
 
 
-def _misnamed(sheet: Sheet, column: int, manifest: Path) -> list[str]:
+def _misnamed(sheet: Spreadsheet, column: int, manifest: Path) -> list[str]:
     """A column of files called `masks` or `depth_path` would pass through, and its files be ignored."""
     title = sheet.header[column]
-    absent = set(FILES).difference(map(key, sheet.header))
-    meant = difflib.get_close_matches(re.sub("_?(path|file|filename|map)s?$", "", key(title)), absent, 1, 0.8)
+    absent = set(FILES).difference(map(column_key, sheet.header))
+    meant = difflib.get_close_matches(re.sub("_?(path|file|filename|map)s?$", "", column_key(title)), absent, 1, 0.8)
     if meant and any(extension(cells[column]) in EXTENSIONS for cells in sheet.rows.values()):
         return [f"{manifest}: the files under {title!r} would be ignored; call that column {meant[0]!r}"]
     return []
 
 
-def _fill_setting(cells: list[tuple[Row, str]], sheet: Sheet, name: str) -> list[str]:
+def _fill_setting(cells: list[tuple[Row, str]], sheet: Spreadsheet, name: str) -> list[str]:
     setting = SETTINGS[name]
     bounded: Any = Annotated[setting.annotation, *setting.metadata, ...]
     adapter = TypeAdapter(bounded)
@@ -104,7 +104,7 @@ def _fill_setting(cells: list[tuple[Row, str]], sheet: Sheet, name: str) -> list
         if cell in BLANK:
             continue
         try:
-            text = key(cell) if name.endswith(("_holds", "_unit")) else sheet.number(cell)
+            text = column_key(cell) if name.endswith(("_holds", "_unit")) else sheet.number(cell)
             row.settings[name] = adapter.validate_python(text)
         except ValidationError as error:
             problems.append(f"{row.place}: {name} is {cell!r}. {error.errors()[0]['msg']}")
