@@ -49,6 +49,8 @@ class Histogram:
     fine: bool = False
     noise: float = 0
     """Values that span no more than this differ only by the rounding of their computation."""
+    noise_floor: float = 0
+    """Values nearer to zero than this count as one interval. No bin, by unit or not, straddles it. 0 is no floor."""
 
     @classmethod
     def of(
@@ -111,7 +113,7 @@ class Histogram:
         edges = grid.edges
         counts, sums = np.zeros((2, edges.size - 1))
         by_unit = np.zeros((counts.size // Grid.MERGED + 1, units))
-        unit, weights = unit.astype(np.uint8, copy=False), np.empty(0) if weights is None else weights
+        unit, weights = unit.astype(np.uint32, copy=False), np.empty(0) if weights is None else weights
         _count(values, unit, weights, origin, bits, grid.low, counts, sums, by_unit)
         if units == 1:
             by_unit[:-1, 0] = counts.reshape(-1, Grid.MERGED).sum(axis=1)

@@ -26,15 +26,19 @@ def check_feature(feature: Feature, scene: Scene | None = None) -> None:
     scene = scene or sample_scene()
     maps = _layers(feature.maps, scene, Map)
     for each in maps:
-        require(each.values.shape == scene.shape, "a map must have the scene's shape; pad it with NaN")
+        require(isinstance(each.stride, int | np.integer) and each.stride >= 1, "a stride is a whole number from 1")
+        require(
+            each.values.shape == each.sampled(scene.luminance).shape,
+            "a map must have the scene's shape, divided by its stride and rounded up; pad it with NaN",
+        )
         require(each.values.dtype.kind == "f", "a map must hold floats, so that it can hold NaN")
-    valid = np.any([np.isfinite(each.values) for each in maps], axis=0)
+    valid = np.any([np.isfinite(each.expanded(scene.shape)) for each in maps], axis=0)
     require(valid.any(), "the maps hold no value at all; pass a scene that suits the feature")
     require(np.array_equal(feature.valid(fresh(scene)), valid), "valid() must be where any of the maps has a value")
 
     hole = _check_masked_pixels_are_ignored(feature.maps, scene)
     for each in feature.maps(_altered(scene, hole)):
-        require(np.isnan(each.values[hole]).all(), "a map must be NaN where the scene is masked")
+        require(np.isnan(each.values[each.sampled(hole)]).all(), "a map must be NaN where the scene is masked")
     flat = _altered(scene, flat=True)
     slack = 1e-4 * max(np.abs(each.values[np.isfinite(each.values)]).max(initial=0) for each in maps)
     for whole, holed in zip(feature.maps(flat), feature.maps(_altered(flat, hole)), strict=True):
@@ -127,7 +131,7 @@ def _check_histograms(histograms: list[Histogram], maps: list[Map], where: Array
         about = f"the histogram of the map {dict(each.labels) or ''}".rstrip()
         require(_key(each.labels) in rows, f"{about} is missing")
         stack, row = rows[_key(each.labels)]
-        values = np.sort(each.values[where & np.isfinite(each.values)])
+        values = np.sort(each.values[each.sampled(where) & np.isfinite(each.values)])
         total = stack.counts[row].sum() + stack.zeros[row]
         require(math.isclose(total, values.size, rel_tol=1e-4), f"{about} counts {total:g} values, not {values.size}")
         binned = np.cumsum(stack.counts[row]) + stack.zeros[row] * (stack.edges[1:] > 0)

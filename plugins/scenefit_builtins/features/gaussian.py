@@ -20,6 +20,8 @@ Sigma = Annotated[float, Field(ge=0.3, le=200, description="The Gaussian's stand
 class GaussianFeature(Feature):
     """A feature of the two first derivatives at one scale."""
 
+    value_kind = "response"
+
     sigma: Sigma = 3.0
     channel: tuple[float, float, float] | None = Field(
         None, description="Weights of red, green and blue. By default, luminance."

@@ -14,6 +14,7 @@ class Magnitude(GaussianFeature):
     """Gaussian gradient magnitude, √(fx² + fy²)."""
 
     type: Literal["magnitude"] = "magnitude"
+    never_negative = True
 
     @property
     def quantity(self) -> str:
