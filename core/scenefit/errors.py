@@ -20,15 +20,22 @@ class SceneError(ScenefitError, ValueError):
     """One scene cannot be read or measured. The run records it and goes on."""
 
 
-def suggestion(word: str, valid: Iterable[str]) -> str:
-    """The nearest valid spelling of `word` or, if none is near, the choices."""
+def nearest(word: str, valid: Iterable[str]) -> str | None:
+    """The valid spelling that is most like `word`, whatever its case, or None if none is near."""
     by_lower = {name.lower(): name for name in valid}
-    if near := difflib.get_close_matches(word.lower(), by_lower, n=1):
-        return f"did you mean {by_lower[near[0]]!r}?"
-    names = ", ".join(sorted(by_lower.values())[:MOST_CHOICES])
-    if len(by_lower) > MOST_CHOICES:
-        names += ", …"
-    return f"choose from {names}" if names else "there are none to choose from"
+    near = difflib.get_close_matches(word.lower(), by_lower, n=1)
+    return by_lower[near[0]] if near else None
+
+
+def suggestion(word: str, valid: Iterable[str]) -> str:
+    """The end of a message: the nearest valid spelling of `word` or, if none is near, the choices."""
+    choices = sorted(set(valid))
+    if near := choices[0] if len(choices) == 1 else nearest(word, choices):
+        return f"did you mean {near!r}?"
+    if not choices:
+        return "there are none to choose from"
+    shown = choices if len(choices) <= MOST_CHOICES else [*choices[:MOST_CHOICES], "…"]
+    return f"choose from {', '.join(shown)}"
 
 
 def describe(error: BaseException) -> str:

@@ -77,6 +77,7 @@ def list_installed() -> None:
         table.add_column(style="cyan", no_wrap=True, min_width=width)
         for name, description in described.items():
             owner = installed.owners[kind, name]
+            name += ":NAME" if kind != "experiment" and installed.components[kind, name].family() else ""
             table.add_row(name, description if owner == registry.PROJECT else f"{description} [{owner}]")
         console.print("Analyses" if kind == "analysis" else f"{kind.capitalize()}s", style="bold")
         console.print(table, "")

@@ -3,7 +3,7 @@
 import builtins
 import inspect
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -16,43 +16,92 @@ from scenefit.interfaces import registry
 T = TypeVar("T")
 
 
-def _beside_spec(path: Path, info: ValidationInfo) -> Path:
+def _made_absolute(path: Path, info: ValidationInfo) -> Path:
+    """The validation's context may name the spec's folder. Otherwise paths start from the working folder."""
     folder = (info.context or {}).get("folder") or Path.cwd()
     if "\\" in str(path) and not os.path.lexists(Path(folder, path)):  # The spec was written on Windows.
         path = Path(str(path).replace("\\", "/"))
     return Path(os.path.normpath(Path(folder, os.path.expanduser(path))))  # noqa: PTH111 (Path's raises on "~x.png")
 
 
-def _spelled(path: Path, info: core_schema.SerializationInfo) -> str:
-    return str((info.context or {}).get("spell", str)(path))
+def _as_text(path: Path, info: core_schema.SerializationInfo) -> str:
+    """The dump's context may give a function `spell`, as a result folder does to make paths relative."""
+    spell = (info.context or {}).get("spell", str)
+    return str(spell(path))
 
 
-SpecPath = Annotated[Path, AfterValidator(_beside_spec), PlainSerializer(_spelled, when_used="json")]
+SpecPath = Annotated[Path, AfterValidator(_made_absolute), PlainSerializer(_as_text, when_used="json")]
 """A path that a spec gives relative to its own folder. It is absolute once validated."""
 
 
 class Component(BaseModel):
     """One frozen class holds a component's `type` tag, its parameters and its behaviour.
 
-    A field annotated with an interface, such as `feature: Feature`, is a slot: it takes an instance, a bare type name
-    or a `{"type": ...}` object, and resolves names through the registry.
+    A field annotated with an interface, such as ``feature: Feature``, is a slot. It takes an instance, a bare type
+    name or a ``{"type": ...}`` object, and resolves names through the registry.
+
+    Attributes
+    ----------
+    type : str
+        The name by which specs ask for it. Each subclass gives it as a default.
+    references : tuple of str
+        Full references for the method, which end the report's Methods. A class variable.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     references: ClassVar[tuple[str, ...]] = ()
-    """Full references for the method, which end the report's Methods."""
+    __interface__: ClassVar["builtins.type[Component]"]
+    """The direct subclass of Component that a class derives from, such as Feature."""
 
     type: str
 
-    def methods(self) -> str:
-        """Words for the report's Methods paragraph, with this component's settings.
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if Component in cls.__bases__:
+            cls.__interface__ = cls
 
-        A whole sentence or more from a source or an analysis; a noun phrase from the others.
+    def methods(self) -> str:
+        """Give words for the report's Methods paragraph, with this component's settings.
+
+        Returns
+        -------
+        str
+            A whole sentence or more from a source or an analysis; a noun phrase from the others.
         """
         settings = self.model_dump(mode="json", exclude={"type"})
         listed = ", ".join(f"{name} = {value}" for name, value in settings.items())
         return f"{self.type} ({listed})" if listed else self.type
+
+    @classmethod
+    def family(cls) -> Collection[str]:
+        """List the members of the family that this class stands for, if it stands for one.
+
+        A class tagged ``"scipy"`` that lists ``"t"`` answers to ``"scipy:t"``, which becomes the instance's `type`.
+        It does not answer to the bare tag.
+
+        Returns
+        -------
+        collection of str
+            The names after the colon.
+        """
+        return ()
+
+    @classmethod
+    def claim(cls, foreign: object) -> Mapping[str, Any] | None:
+        """Let this class stand in for another library's object, in the slots that it fits.
+
+        Parameters
+        ----------
+        foreign : object
+            What a slot was given, such as ``scipy.stats.t``.
+
+        Returns
+        -------
+        mapping or None
+            The settings that mean the same, with ``"type"`` among them. None to decline.
+        """
+        return None
 
     @classmethod
     def __get_pydantic_core_schema__(
@@ -62,7 +111,7 @@ class Component(BaseModel):
             return handler(source)
         return core_schema.with_info_plain_validator_function(
             cls._fill_slot,
-            metadata={"slot": cls},
+            metadata={"slot": cls},  # For the JSON Schema.
             # Dumped as the interface, a component would lose its own parameters.
             serialization=core_schema.plain_serializer_function_ser_schema(_dump, info_arg=True),
         )
@@ -71,9 +120,8 @@ class Component(BaseModel):
     def _fill_slot(cls, value: Any, info: ValidationInfo) -> "Component":
         if isinstance(value, cls):
             return value
-        component = named_class(cls, value)
-        fields = {**value} if isinstance(value, Mapping) else {}
-        return component.model_validate({**fields, "type": registry.tag(component)}, context=info.context)
+        component, settings = class_and_settings(cls, value)
+        return component.model_validate(settings, context=info.context)
 
 
 def is_slot(cls: type[Component]) -> bool:
@@ -81,14 +129,21 @@ def is_slot(cls: type[Component]) -> bool:
     return Component in cls.__bases__ or inspect.isabstract(cls)
 
 
-def named_class(slot: type[Component], value: Any) -> type[Component]:
-    """The class that a slot's value names, by its tag or as the class itself."""
-    named = value.get("type") if isinstance(value, Mapping) else value
+def class_and_settings(slot: type[Component], value: Any) -> tuple[type[Component], dict[str, Any]]:
+    """The class that a slot's value asks for, and the settings to validate it with.
+
+    The value, or else its "type", is a name, the class itself, or a foreign object that some class claims.
+    """
+    settings = dict(value) if isinstance(value, Mapping) else {"type": value}
+    named = settings.get("type")
     if isinstance(named, str):
-        return registry.find(slot, named)
+        return registry.find(slot, named), settings
     if isinstance(named, type) and issubclass(named, slot) and not is_slot(named):
-        return named
-    names = ", ".join(registry.offered(slot))
+        return named, settings | {"type": registry.tag(named)}
+    for component in registry.offered(slot).values() if named is not None else ():
+        if claimed := component.claim(named):
+            return component, {**claimed, **settings, "type": claimed["type"]}
+    names = ", ".join(registry.names(slot))
     raise SpecError(f'expected a name, or an object with a name as its "type"; choose from {names}')
 
 
@@ -105,7 +160,7 @@ def walk(value: Any) -> Iterator[Any]:
 
 
 def wrapped(component: Component, items: Iterable[object], kind: type[T]) -> Iterator[T]:
-    """What a feature or a detector yields. Bare arrays are the commonest slip."""
+    """Pass on what a feature or a detector yields, checking that each item is a `kind` and not a bare array."""
     for item in items:
         if not isinstance(item, kind):
             raise SceneError(
@@ -116,5 +171,6 @@ def wrapped(component: Component, items: Iterable[object], kind: type[T]) -> Ite
 
 
 def _dump(component: Any, info: core_schema.SerializationInfo) -> Any:
-    # In a union, the other members' values come here too.
-    return component.model_dump(mode=info.mode, context=info.context) if isinstance(component, BaseModel) else component
+    if not isinstance(component, BaseModel):  # In a union, the other members' values come here too.
+        return component
+    return component.model_dump(mode=info.mode, context=info.context)

@@ -1,22 +1,22 @@
-"""Finds plugins, and the components and bundled experiments that they offer."""
+"""Finds plugins, and the components and bundled experiments that they offer.
 
-import functools
+Components look each other up here, so this module cannot import `Component`. It takes classes by their attributes.
+"""
+
 import inspect
 import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import pluggy
 
-from scenefit.errors import SpecError, describe, suggestion
+from scenefit.errors import SpecError, describe, nearest, suggestion
 
-if TYPE_CHECKING:
-    from scenefit.interfaces.component import Component
-
-C = TypeVar("C", bound="Component")
+C = TypeVar("C")
+ComponentClass = type[Any]
 
 PROJECT = "scenefit"
 SESSION = "this session"
@@ -30,7 +30,7 @@ class Hooks:
     """What a module in the `scenefit` entry-point group may define, each marked with `@scenefit.hookimpl`."""
 
     @hookspec(firstresult=True)
-    def scenefit_components(self) -> Iterable[type["Component"]] | None:
+    def scenefit_components(self) -> Iterable[ComponentClass] | None:
         """The plugin's component classes."""
 
     @hookspec(firstresult=True)
@@ -44,7 +44,7 @@ class Hooks:
 
 @dataclass
 class Registry:
-    components: dict[tuple[str, str], type["Component"]] = field(default_factory=dict)
+    components: dict[tuple[str, str], ComponentClass] = field(default_factory=dict)
     """By kind, such as "feature", and tag."""
     experiments: dict[str, Path] = field(default_factory=dict)
     demos: dict[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -66,11 +66,12 @@ class Registry:
                 self.failures.append(f"the plugin {package} did not load: {describe(error)}")
 
     def unknown(self, what: str, name: str, valid: Iterable[str]) -> SpecError:
-        """The error for a name that nothing offers. A broken plugin may be why."""
+        """The error for a name that nothing offers. A broken plugin may be why, so it names those."""
         notes = "".join(f" (Note that {failure}.)" for failure in self.failures)
         return SpecError(f"unknown {what} {name!r}; {suggestion(name, valid)}{notes}")
 
     def _add_plugin(self, package: str, module: object) -> None:
+        """Add all that a plugin offers or, if any of it is wrong, none."""
         manager = pluggy.PluginManager(PROJECT)
         manager.add_hookspecs(Hooks)
         manager.register(module, package)
@@ -117,6 +118,29 @@ def register(component: type[C]) -> type[C]:
     """Let specs name a component that was defined in a script or notebook. Also works as a class decorator.
 
     Registering a name again replaces the class, as running a cell again should.
+
+    Parameters
+    ----------
+    component : type
+        A subclass of Source, Feature, Detector, Distribution or Analysis, with a default for `type`.
+
+    Returns
+    -------
+    type
+        The same class.
+
+    Examples
+    --------
+    >>> import scenefit
+    >>> @scenefit.register
+    ... class Negative(scenefit.Feature):
+    ...     type: str = "negative"
+    ...
+    ...     def maps(self, scene):
+    ...         yield scenefit.Map(1 - scene.luminance)
+    >>> analysis = {"type": "fit", "feature": "negative", "distributions": ["normal"]}
+    >>> scenefit.Experiment(analyses=[analysis]).analyses[0].feature
+    Negative(type='negative')
     """
     registry, key = installed(), _key(component)
     if registry.components.get(key) is not component:
@@ -131,38 +155,57 @@ def offered(slot: type[C]) -> dict[str, type[C]]:
     return {name: found for (_, name), found in installed().components.items() if issubclass(found, slot)}
 
 
+def names(slot: ComponentClass) -> list[str]:
+    """The names that can fill a slot, for messages. A family appears once, as in "scipy:NAME"."""
+    return [f"{name}:NAME" if found.family() else name for name, found in offered(slot).items()]
+
+
+def members(component: ComponentClass) -> list[str]:
+    """The full names of the family that a class stands for, such as "scipy:t". Empty for most classes."""
+    return [f"{tag(component)}:{member}" for member in component.family()]
+
+
 def find(slot: type[C], name: str) -> type[C]:
-    """The class that can fill a slot and whose `type` tag is `name`."""
-    found = installed().components.get((kind(slot), name))
-    if found is None or not issubclass(found, slot):
-        raise installed().unknown(kind(slot), name, offered(slot))
-    return found
+    """The class that can fill a slot and answers to `name`, as its tag or as a member of its family."""
+    components = installed().components
+    found = components.get((kind(slot), name)) or components.get((kind(slot), name.partition(":")[0]))
+    if found is None or not issubclass(found, slot) or name not in (members(found) or [tag(found)]):
+        raise installed().unknown(kind(slot), name, _candidates(slot, name))
+    return cast(type[C], found)
 
 
-def tag(component: type["Component"]) -> str:
+def _candidates(slot: ComponentClass, name: str) -> list[str]:
+    """What a user who wrote the unknown `name` may have meant."""
+    in_families = {full.partition(":")[2]: full for found in offered(slot).values() for full in members(found)}
+    short_name = name.rpartition(":")[2]
+    # Among a large family, some name is near to almost any word. So a slip in a plain name is tried first.
+    if short_name not in in_families and ":" not in name and nearest(name, offered(slot)):
+        return names(slot)
+    near = nearest(short_name, in_families)
+    return [in_families[near]] if near else names(slot)
+
+
+def tag(component: ComponentClass) -> str:
+    """The default of a class's `type`."""
     return cast(str, component.model_fields["type"].default)
 
 
-@functools.cache
-def kind(component: type["Component"]) -> str:
+def kind(component: ComponentClass) -> str:
     """The name of the interface that a class implements, in lower case."""
-    from scenefit.interfaces.component import Component
-
-    return next(base for base in component.__mro__ if Component in base.__bases__).__name__.lower()
+    return str(component.__interface__.__name__.lower())
 
 
-def summary(component: type["Component"]) -> str:
+def summary(component: ComponentClass) -> str:
     """The first line of a component's docstring."""
     return inspect.cleandoc(component.__doc__ or "").partition("\n")[0]
 
 
 def _key(component: Any) -> tuple[str, str]:
-    from scenefit.interfaces.component import Component
-
-    if not (isinstance(component, type) and issubclass(component, Component)) or Component in component.__bases__:
+    """A class's kind and tag. Refuses one that specs could not use."""
+    if not isinstance(component, type) or getattr(component, "__interface__", component) is component:
         raise SpecError(f"{component!r} is not a subclass of Source, Feature, Detector, Distribution or Analysis")
     if inspect.isabstract(component):
-        raise SpecError(f"{component.__name__} lacks {', '.join(sorted(component.__abstractmethods__))}")
+        raise SpecError(f"{component.__name__} lacks {', '.join(sorted(cast(Any, component).__abstractmethods__))}")
     if not isinstance(tag(component), str):
         raise SpecError(f'{component.__name__} needs a tag, such as `type: Literal["mine"] = "mine"`')
     return kind(component), tag(component)

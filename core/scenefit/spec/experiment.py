@@ -14,9 +14,9 @@ from pydantic_core import PydanticUndefined
 from scenefit.errors import SpecError
 from scenefit.interfaces import registry
 from scenefit.interfaces.analysis import Analysis
-from scenefit.interfaces.component import Component, named_class
+from scenefit.interfaces.component import Component, class_and_settings
 from scenefit.interfaces.source import Source
-from scenefit.spec.problems import explain, model_of, place
+from scenefit.interfaces.validation import explain, model_of, place, refusal, validate
 from scenefit.storage.store import FILE_NAME
 
 MAX_SPEC_BYTES = 20_000_000
@@ -78,19 +78,15 @@ def resolve(
     except ValidationError as error:
         problems += [*explain(error, Experiment, document), *_hidden_by(error, document)]
     if problems:
-        raise _refusal(str(experiment) if isinstance(experiment, str | os.PathLike) else "the spec", problems)
+        raise refusal(str(experiment) if isinstance(experiment, str | os.PathLike) else "the spec", problems)
     if folder and not paths and (folder / FILE_NAME).exists():
         _refuse_lost_inputs(resolved, folder)
     return resolved
 
 
 def resolve_source(source: SourceLike, paths: Sequence[str | os.PathLike[str]] = ()) -> Source:
-    document = _source_document(None, source, paths)
-    model = named_class(Source, document)
-    try:
-        return model.model_validate({**document, "type": registry.tag(model)})  # type: ignore[return-value]
-    except ValidationError as error:
-        raise _refusal("the source", explain(error, model, document)) from None
+    """Validate a source alone. `paths` replace its own."""
+    return validate(Source, _source_document(None, source, paths))
 
 
 def locate(name: str | os.PathLike[str]) -> tuple[Path, Path | None]:
@@ -115,11 +111,6 @@ def _refuse_lost_inputs(experiment: Experiment, results: Path) -> None:
                 f"the input {path} is not there. This spec's paths start from the result folder {results}; if that "
                 "or the inputs were moved, name the inputs after the spec"
             )
-
-
-def _refusal(what: str, problems: list[str]) -> SpecError:
-    count = "an error" if len(problems) == 1 else f"{len(problems)} errors"
-    return SpecError("\n  ".join([f"{what} has {count}:", *problems]))
 
 
 def _read(experiment: ExperimentLike) -> tuple[dict[str, Any], Path | None, list[str]]:
@@ -184,7 +175,8 @@ def _hidden_by(error: ValidationError, document: Mapping[str, Any]) -> list[str]
 def _opened(node: Any) -> Any:
     """A fresh, editable form of a node. A component keeps its class, which need not be registered."""
     if isinstance(node, Component):
-        return {**{name: getattr(node, name) for name in node.model_fields_set}, "type": type(node)}
+        settings = {name: getattr(node, name) for name in node.model_fields_set}
+        return settings | {"type": node.type if node.family() else type(node)}
     if isinstance(node, str):
         return {"type": node}
     if isinstance(node, Mapping | BaseModel):
@@ -199,7 +191,7 @@ def _source_document(own: Any, source: SourceLike | None, paths: Sequence[str | 
         names = ", ".join(registry.offered(Source))
         raise SpecError(f'no source is named; give the spec a "source", or pass --source with one of {names}')
     try:
-        reads_paths = "paths" in named_class(Source, document).model_fields
+        reads_paths = "paths" in class_and_settings(Source, document)[0].model_fields
     except ValueError:  # Validation will report it, along with the rest.
         return document
     if paths and not reads_paths:

@@ -34,13 +34,14 @@ def json_schema() -> dict[str, Any]:
     definitions = schema["$defs"]
     for component in components:
         definition = definitions[references[component, "validation"]["$ref"].rpartition("/")[2]]
-        definition["properties"]["type"] = {"const": registry.tag(component)}
+        members = registry.members(component)
+        definition["properties"]["type"] = {"enum": members} if members else {"const": registry.tag(component)}
         definition["required"] = ["type", *definition.get("required", ())]
         if "name" in definition["properties"] and registry.kind(component) == "analysis":
             definition["properties"]["name"]["default"] = registry.tag(component)
     for name, slot in sorted(slots.items()):
         offered = registry.offered(slot)
-        bare = [tag for tag, found in offered.items() if not any(f.is_required() for f in found.model_fields.values())]
+        bare = [name for found in offered.values() for name in _bare_names(found)]
         definitions[name] = {
             "anyOf": [{"enum": bare}, *(references[found, "validation"] for found in offered.values())]
         }
@@ -48,3 +49,10 @@ def json_schema() -> dict[str, Any]:
     root["properties"]["$schema"] = {"type": "string", "description": "Lets an editor check the spec."}
     whole = {"$schema": Generator.schema_dialect, **root, "$defs": definitions}
     return dict(json.loads(json.dumps(whole).replace('"$slot":', '"$ref":')))
+
+
+def _bare_names(component: type[Component]) -> list[str]:
+    """The names that can stand for a component without an object around them."""
+    if any(field.is_required() for field in component.model_fields.values()):
+        return []
+    return registry.members(component) or [registry.tag(component)]

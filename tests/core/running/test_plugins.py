@@ -1,10 +1,15 @@
 from importlib import metadata
 
+import jsonschema
+import numpy as np
 import pytest
 
 import scenefit
 from scenefit import SpecError
 from scenefit.interfaces import registry
+from scenefit.interfaces.validation import validate
+from scenefit.spec.experiment import resolve
+from scenefit.spec.schema import json_schema
 
 PLUGIN = """
 from typing import Literal
@@ -69,3 +74,32 @@ def test_registering_again_replaces_a_class_but_not_a_plugins(toy):
 
     with pytest.raises(SpecError, match="taken by toy-plugin"):
         scenefit.register(Impostor)
+
+
+def test_a_class_answers_for_a_family_and_claims_foreign_objects(toy):
+    @scenefit.register
+    class Ufunc(toy.Times):
+        type: str = "numpy"
+
+        @classmethod
+        def family(cls):
+            return ["sqrt", "square"]
+
+        @classmethod
+        def claim(cls, foreign):
+            return {"type": f"numpy:{foreign.__name__}"} if isinstance(foreign, np.ufunc) else None
+
+    for value in ("numpy:sqrt", {"type": "numpy:sqrt"}, np.sqrt, {"type": np.sqrt}):
+        assert validate(scenefit.Feature, value) == Ufunc(type="numpy:sqrt")
+    for slip in ("sqrt", "sqrtt", "numpy:sqr"):
+        with pytest.raises(SpecError, match="did you mean 'numpy:sqrt'"):
+            validate(scenefit.Feature, slip)
+    with pytest.raises(SpecError, match="numpy:NAME"):
+        validate(scenefit.Feature, "numpy")
+    with pytest.raises(SpecError, match="factr: unknown key; did you mean 'factor'"):
+        validate(scenefit.Feature, {"type": np.sqrt, "factr": 2})
+    spec = {"analyses": [toy.Mean(feature=np.sqrt)]}
+    assert resolve(spec, overrides={"analyses.0.feature.factor": 2}).analyses[0].feature.type == "numpy:sqrt"
+    schema = json_schema()
+    for feature in ("numpy:sqrt", {"type": "numpy:sqrt", "factor": 2}):
+        jsonschema.validate({"analyses": [{"type": "mean", "feature": feature}]}, schema)

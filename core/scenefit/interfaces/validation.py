@@ -1,17 +1,59 @@
-"""Turns pydantic's errors into lines that give the place in the spec and the nearest valid spelling."""
+"""Validates components, with errors that give the place in the spec and the nearest valid spelling."""
 
 import re
 import reprlib
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from scenefit.errors import suggestion
-from scenefit.interfaces.component import Component, is_slot, named_class
+from scenefit.errors import SpecError, suggestion
+from scenefit.interfaces.component import Component, class_and_settings, is_slot
+
+C = TypeVar("C", bound=Component)
 
 JSON_WORDS = {"tuple_type": "expected a list", "dict_type": "expected an object", "model_type": "expected an object"}
+
+
+def validate(slot: type[C], value: Any) -> C:
+    """Turn whatever a slot takes into a component, as a spec would.
+
+    Parameters
+    ----------
+    slot : type
+        An interface, such as `Distribution`.
+    value : object
+        An instance, a class, a name, a dict with a "type", or a foreign object that a component claims.
+
+    Returns
+    -------
+    Component
+
+    Raises
+    ------
+    SpecError
+        With every wrong setting, and the nearest valid spelling.
+
+    Examples
+    --------
+    >>> from scenefit import Distribution
+    >>> validate(Distribution, "normal").type
+    'normal'
+    """
+    if isinstance(value, slot):
+        return value
+    model, settings = class_and_settings(slot, value)
+    try:
+        return cast(C, model.model_validate(settings))
+    except ValidationError as error:
+        raise refusal(f"the {slot.__name__.lower()}", explain(error, model, settings)) from None
+
+
+def refusal(what: str, problems: Sequence[str]) -> SpecError:
+    """The error that lists all the problems of a spec or a component."""
+    count = "an error" if len(problems) == 1 else f"{len(problems)} errors"
+    return SpecError("\n  ".join([f"{what} has {count}:", *problems]))
 
 
 def place(steps: Sequence[str | int]) -> str:
@@ -25,11 +67,16 @@ def explain(error: ValidationError, model: type[BaseModel], document: Any) -> li
     items = error.errors()
     for item in items:
         # Pydantic drops a list's invalid items, and then finds it too short.
-        if item["type"] == "too_short" and any(other["loc"][:-1][: len(item["loc"])] == item["loc"] for other in items):
+        if item["type"] == "too_short" and any(_lies_within(other, item) for other in items):
             continue
         steps, keys = _follow(item, model, document)
         by_place.setdefault(place(steps), {})[_message(item, keys)] = None
     return [f"{where}: {'; or '.join(messages)}" for where, messages in by_place.items()]
+
+
+def _lies_within(inner: ErrorDetails, outer: ErrorDetails) -> bool:
+    depth = len(outer["loc"])
+    return len(inner["loc"]) > depth and inner["loc"][:depth] == outer["loc"]
 
 
 def _message(item: ErrorDetails, keys: list[str]) -> str:
@@ -72,9 +119,9 @@ def model_of(annotation: Any, node: Mapping[str, Any]) -> type[BaseModel] | None
         return next(filter(None, (model_of(member, node) for member in inner)), None)
     if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
         return None
+    if not (issubclass(annotation, Component) and is_slot(annotation)):
+        return annotation
     try:
-        return (
-            named_class(annotation, node) if issubclass(annotation, Component) and is_slot(annotation) else annotation
-        )
-    except ValueError:
+        return class_and_settings(annotation, node)[0]
+    except SpecError:
         return None
