@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from pydantic import Field, model_validator
 
@@ -12,8 +12,8 @@ from scenefit.interfaces.presenting import Column, Explanation, Finding, Plot
 from scenefit.scene import Scene
 from scenefit.tables import Array, Cell, Labels, Table
 
-if TYPE_CHECKING:
-    from scenefit.results import Results
+Results: TypeAlias = Any
+"""Stands for `scenefit.Results`, which is built on this module and so cannot be imported here."""
 
 
 @dataclass
@@ -130,23 +130,23 @@ class Analysis(Component):
         """Make small pictures of one of the `examples` that `combine` named."""
         return {}
 
-    def findings(self, results: "Results") -> Iterator[Finding | str]:
+    def findings(self, results: Results) -> Iterator[Finding | str]:
         """Answer the study's questions. Without any, the report gives the median of each main column."""
         return iter(())
 
-    def notes(self, results: "Results") -> Iterator[str]:
+    def notes(self, results: Results) -> Iterator[str]:
         """Say what was left out or should be borne in mind, a sentence at a time."""
         return iter(())
 
-    def figures(self, results: "Results") -> Iterator[Plot]:
+    def figures(self, results: Results) -> Iterator[Plot]:
         """Draw from the results alone. Per-scene tables other than ``scenes`` can be too long to load."""
         return iter(())
 
-    def explain(self, results: "Results", scene: str) -> Explanation:
+    def explain(self, results: Results, scene: str) -> Explanation:
         """Show one scene's results. A report asks this of up to 2,000 scenes, so keep it to a millisecond or two."""
         return Explanation()
 
-    def methods_used(self, results: "Results") -> str:
+    def methods_used(self, results: Results) -> str:
         """Give the Methods text for what this run did. Override it where that depends on the scenes."""
         return self.methods()
 

@@ -100,17 +100,20 @@ class Trace:
     Parameters
     ----------
     name : str
-        For the legend. Traces of one name have one colour throughout a report.
+        For the legend.
     x, y : ndarray
         A few dozen points are enough. NaN leaves a gap. For steps, `x` has the bounds, and so one more than `y`.
     style : {"line", "steps", "points"}
         How to draw it.
+    colour : str
+        From `scenefit.plotting.colours`, to match the analysis's figures. By default, it is chosen by the name.
     """
 
     name: str
     x: Array
     y: Array
     style: Literal["line", "steps", "points"] = "line"
+    colour: str = ""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from scenefit.interfaces.analysis import Analysis, Combined, Measured, Measurement
 from scenefit.running import tasks
+from scenefit.running.summarising import Gathered
 from scenefit.running.workers import Workers, one_thread
 from scenefit.spec.experiment import Experiment
 from scenefit.storage.folder import USUAL_EXPORTS, is_export_name
@@ -22,12 +23,13 @@ class Stream:
 
     store: Store
     analysis: str
+    clusters: list[int]
 
     def __len__(self) -> int:
         return self.store.count(ok=True)
 
     def __iter__(self) -> Iterator[Measured]:
-        for scene, _, cells in self.store.scenes(ok=True):
+        for (scene, _, cells), cluster in zip(self.store.scenes(ok=True), self.clusters, strict=True):
             measurement = Measurement(columns=cells["analyses"][self.analysis])
             for part in self.store.parts(scene=scene, analysis=self.analysis):
                 if part.kind == "rows":
@@ -37,18 +39,21 @@ class Stream:
             core = cells["core"]
             group = core.pop("group")
             del core["message"]
-            yield Measured(scene, group, cells["user"] | core, measurement)
+            yield Measured(scene, group, cells["user"] | core, measurement, cluster)
 
 
 def combine(store: Store, experiment: Experiment, files: Path | None) -> dict[str, list[str]]:
     """Combine every analysis, and return each one's example scenes. Their further exports go to `files`, if given."""
     parts: list[Part] = []
     examples: dict[str, list[str]] = {}
+    gathered = Gathered.of(store, experiment.analyses)
     for analysis in experiment.analyses if store.count(ok=True) else ():
         try:
             with one_thread():
-                combined = analysis.combine(Stream(store, analysis.name))
-            parts += _parts(store, analysis, combined)
+                combined = analysis.combine(Stream(store, analysis.name, gathered.cluster_numbers(analysis)))
+            parts += _added_parts(store, analysis, combined)
+            tables = combined.tables | gathered.shared_tables(analysis, combined)
+            parts += (Part.of_table(COLLECTION, analysis.name, "rows", name, table) for name, table in tables.items())
             if files:
                 _write_files(combined, files)
         except Exception as error:
@@ -76,9 +81,7 @@ def store_previews(
                 store.add(result)
 
 
-def _parts(store: Store, analysis: Analysis, combined: Combined) -> Iterator[Part]:
-    for name, table in combined.tables.items():
-        yield Part.of_table(COLLECTION, analysis.name, "rows", name, table)
+def _added_parts(store: Store, analysis: Analysis, combined: Combined) -> Iterator[Part]:
     for name, table in combined.columns.items():
         part = Part.of_table(COLLECTION, analysis.name, "added", name, table)
         rows = store.count(ok=True) if name == "scenes" else store.length(name, analysis.name)
