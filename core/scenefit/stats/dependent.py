@@ -1,163 +1,165 @@
-"""Tests and standard errors for correlated values, from the spread between units: tiles of a map, or scenes."""
+"""P-values and standard errors for correlated values, from how their units differ: a map's tiles, or scenes.
 
-import functools
-from dataclasses import dataclass, replace
+docs/intervals.md derives the method and gives its measured level and coverage.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
-from scenefit.jit import kernel
-from scenefit.stats import anderson_darling, likelihood
+from scenefit.stats import anderson_darling, likelihood, variance
 from scenefit.stats.evidence import Evidence, in_reported_units, reported
 from scenefit.stats.grid import Grid
 from scenefit.stats.histogram import Histogram, Units
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params
-from scenefit.stats.sample import Sample
+from scenefit.stats.split import Split, layout_of
+from scenefit.stats.variance import FEWEST_UNITS
 from scenefit.tables import Array
 
-CELLS = 32
-"""With 24, standard errors come out 5% too small."""
-FEWEST_UNITS = 4.5
-"""Effective units: five scenes of like size will do, and five of which one has most of the pixels will not."""
+SMOOTHEST = 2 / 3
+"""The most `Split.smoothness` at which errors hold: that of a Gaussian field about six correlation lengths across."""
+LEAST_CDF_VARIANCE = 0.01
+"""A² weighs a gap by 1 / (F (1 - F)). Few units reach the far tails, so their weight stops growing at about F = 1%."""
 
-
-@dataclass(frozen=True)
-class Split:
-    """A histogram in a few cells a row, and how its units differ there."""
-
-    cells: Sample
-    share: Array
-    """Each unit's share of the values: (rows, units)."""
-    observed: Array
-    """Each cell's share of the values: (rows, cells)."""
-    excess: Array
-    """The share that each unit has in each cell, less what its size would give it: (rows, cells, units)."""
-    touching: Array | None
-
-    @classmethod
-    def of(cls, histogram: Histogram, sample: Sample) -> "Split":
-        """`sample` is the histogram's own, or its tails."""
-        every = np.arange(0, histogram.edges.size, Grid.MERGED)
-        coarse = sample.merged(np.broadcast_to(every, (len(sample), every.size)))
-        kept = np.fmin(coarse.weights / np.diff(histogram.sample.cumulative[:, :: Grid.MERGED]), 1)
-        cuts = coarse.cuts(CELLS)
-        counts = _regroup(np.ascontiguousarray(histogram.units.counts), kept, cuts)
-        sizes = counts.sum(axis=1)
-        n = np.maximum(sizes.sum(axis=1, keepdims=True), 1e-30)
-        observed = counts.sum(axis=2) / n
-        counts -= observed[:, :, None] * sizes[:, None]
-        counts /= n[:, :, None]
-        return cls(coarse.merged(cuts), sizes / n, observed, counts, histogram.units.touching)
-
-    def rows(self, chosen: Array) -> "Split":
-        if chosen.all():
-            return self
-        return Split(
-            self.cells.rows(chosen), self.share[chosen], self.observed[chosen], self.excess[chosen], self.touching
-        )
-
-    @functools.cached_property
-    def units(self) -> Array:
-        return 1 / np.vecdot(self.share, self.share)
-
-    @functools.cached_property
-    def excess_below(self) -> Array:
-        """`excess` summed up to each edge between cells."""
-        cells = self.excess.shape[1]
-        return np.tri(cells - 1, cells, dtype=np.float32) @ self.excess
-
-    def variance(self, parts: Array) -> tuple[Array, Array]:
-        """The total variance of the sum over units of centred `parts`, of shape (..., rows, any, units).
-
-        Also how many independent units that rests on.
-        """
-        own = np.vecdot(parts, parts).sum(axis=-1)
-        alone = own / (1 - 1 / self.units)
-        if self.touching is None:
-            return alone, np.broadcast_to(self.units, alone.shape)
-        # Tiles that touch share some of their noise. Where that seems to be negative, it is taken as none.
-        neighbours = (parts.reshape(-1, len(self.touching)) @ self.touching.astype(parts.dtype)).reshape(parts.shape)
-        adjoining = np.vecdot(self.share, self.share @ self.touching)
-        near = np.fmax((own + np.vecdot(parts, neighbours).sum(axis=-1)) / (1 - 1 / self.units - adjoining) / alone, 1)
-        # In a photograph, contrast stays alike over several tiles. Their correlation is taken to fall as a Gaussian.
-        r = np.fmin((near - 1) / (adjoining * self.units), 1)
-        far = (1 + 2 * (r + r**4 + r**9)) ** 2
-        inflation = np.fmax(near, np.minimum(far, self.units / FEWEST_UNITS))
-        return alone * inflation, np.maximum(self.units / inflation, np.minimum(self.units, FEWEST_UNITS))
+FEW_SCENES = "too few independent scenes for a p-value or standard errors"
+FEW_TILES = "the values lie in too few tiles for a p-value or standard errors"
+TOO_SMOOTH = "the map is too few correlation lengths across for a p-value or standard errors"
 
 
 def too_few(units: Units) -> str:
     """Why there is no evidence, if the units turn out to be too few."""
-    if units.touching is None:
-        return "too few independent scenes for a p-value or standard errors"
-    if len(units.touching) == 1:
-        return "the map is too few correlation lengths across for a p-value or standard errors"
-    return "the values lie in too few tiles for a p-value or standard errors"
+    return FEW_SCENES if layout_of(units) is None else FEW_TILES
 
 
-def evidence(split: Split, family: Model, parts: Params, reason: str) -> Evidence:
-    """Test the `family` at its maximum likelihood fit, and sum each reported quantity's `parts` over the units."""
-    enough = split.units >= FEWEST_UNITS
-    variances, units = split.variance(np.array(list(parts.values()))[:, :, None])
-    stderr = dict(zip(parts, np.where(enough, np.sqrt(variances), np.nan), strict=True))
-    notes = ["" if fine else reason for fine in enough.tolist()]
-    return Evidence(np.where(enough, _p_value(split, family), np.nan), stderr, units.min(axis=0), notes)
+def doubts(split: Split) -> Array:
+    """For each row, why no p-value or standard error would be honest. Empty where they would be."""
+    reasons = np.full(len(split.share), "", object)
+    if split.layout is not None:
+        reasons[split.smoothness > SMOOTHEST] = TOO_SMOOTH
+    enough = variance.effective_units(split.share) >= FEWEST_UNITS
+    reasons[~enough] = FEW_SCENES if split.layout is None else FEW_TILES
+    return reasons
+
+
+def evidence(split: Split, family: Model, replicates: Params, reason: str = "") -> Evidence:
+    """Test a family, and give the standard errors of a fit.
+
+    Parameters
+    ----------
+    split : Split
+        The values by unit.
+    family : Model
+        The family at its maximum likelihood fit.
+    replicates : dict of ndarray
+        For each reported quantity, from `sandwich` or `jackknife`.
+    """
+    notes = doubts(split)
+    honest = notes == ""
+    found = variance.variance(np.array(list(replicates.values())) ** 2, split.share, split.layout)
+    stderr = dict(zip(replicates, np.where(honest, np.sqrt(found.value), np.nan), strict=True))
+    p_values = np.where(honest, p_value(split, family), np.nan)
+    return Evidence(p_values, stderr, _common_freedom(found.freedom) + 1, notes.tolist())
 
 
 def sandwich(split: Split, model: Model) -> Params:
-    """Each unit's pull on each quantity that maximum likelihood reports: (rows, units)."""
-    return in_reported_units(model, likelihood.influence(model, split.cells).astype(np.float32) @ split.excess)
+    """The replicates of each quantity that maximum likelihood reports: (rows, replicates).
+
+    The estimate's error is the sum over cells of a value's pull there times the error in the cell's share.
+    """
+    pulls = likelihood.influence(model, split.cells).astype(np.float32)
+    return in_reported_units(model, pulls @ split.replicates)
 
 
 def jackknife(histogram: Histogram, rows: Array, model: Model) -> Params:
-    """The same for any other estimator, by leaving out each unit in turn."""
-    distribution, pulls = model.distribution, []
-    every = np.arange(0, histogram.edges.size, Grid.MERGED)
+    """The same for any other estimator, from how far the estimate moves when each unit in turn is left out."""
+    distribution, all_parts, shares = model.distribution, [], []
+    wide_bounds = np.arange(0, histogram.edges.size, Grid.MERGED)
     for row in np.flatnonzero(rows):
         by_unit, zeros = histogram.units.counts[row].T.astype(float), histogram.units.zeros[row]
-        coarse = histogram.sample.rows(np.array([row])).merged(every[None]).rows(np.zeros(len(by_unit), int))
-        others = replace(coarse, weights=by_unit.sum(axis=0) - by_unit)
+        wide_bins = histogram.sample.rows(np.array([row])).merged(wide_bounds[None])
+        # A stack with one row for each unit, which holds all values but that unit's.
+        others = replace(wide_bins.rows(np.zeros(len(by_unit), int)), weights=by_unit.sum(axis=0) - by_unit)
         if (floor := distribution.floor(others)) is not None:
             others = others.beyond(floor)
         if distribution.keeps_zeros:
             others = others.with_zeros(zeros.sum() - zeros)
-        present = by_unit.any(axis=1) | (zeros > 0)
         estimates = reported(model, distribution.estimate(others))
-        shrink = 1 - 1 / present.sum()
-        pulls.append({name: shrink * present * (each[present].mean() - each) for name, each in estimates.items()})
-    return {name: np.array([pull[name] for pull in pulls]) for name in pulls[0]}
+
+        sizes = by_unit.sum(axis=1) + zeros
+        present = sizes > 0
+        without_each = np.array(list(estimates.values()))
+        moves = without_each[:, present].mean(axis=1, keepdims=True) - without_each
+        # Leaving out one of m units moves the estimate by m / (m - 1) times that unit's part in its error.
+        all_parts.append(moves * present * (1 - 1 / present.sum()))
+        shares.append(sizes / sizes.sum())
+    found = variance.replicates(np.array(all_parts), np.array(shares), layout_of(histogram.units))
+    return dict(zip(estimates, found.transpose(1, 0, 2), strict=True))
 
 
-def _p_value(split: Split, family: Model) -> Array:
-    """Compare the part of the gap between the cdfs that no change of parameters explains with its own noise."""
+def p_value(split: Split, family: Model) -> Array:
+    """Test whether the gap between the observed cdf and the family's is larger than its own sampling noise."""
     assert split.cells.edges is not None
     cdf, slopes = anderson_darling.linearised(family, split.cells.edges[:, 1:-1])
-    # Few units reach the far tails, so these may not outweigh the rest.
-    root = np.sqrt(anderson_darling.edge_weights(cdf, 0.01))
-    slopes = np.where(np.isfinite(slopes), slopes, 0) * root[..., None]
+    weight = np.sqrt(anderson_darling.edge_weights(cdf, LEAST_CDF_VARIANCE))[..., None]
+
+    # The gap goes in front of its replicates, so that each step treats them alike: (rows, edges, 1 + replicates).
+    gaps = np.concatenate([(split.cdf - cdf)[..., None], split.cdf_replicates], axis=2, dtype=np.float32)
+    gaps *= weight.astype(np.float32)
+    noise_before = _sum_of_squares(gaps[..., 1:])
+    gaps -= _explained_by(slopes * weight, gaps)
+    noise_left = _sum_of_squares(gaps[..., 1:])
+
+    # Pair each edge with its mirror image about the median. A wrong skew moves the cdf the same way at both, and
+    # wrong tails move it in opposite ways. In a smooth map the skew is far noisier, and would drown the tails.
+    pairs = (gaps.shape[1] + 1) // 2
+    lower, upper = gaps[:, :pairs], gaps[:, ::-1][:, :pairs]
+    p_skew, p_tails = _f_test(np.array([lower + upper, lower - upper]), split, 1e-4 * noise_left)
+    either = np.minimum(p_skew, p_tails)
+    p_values = either * (2 - either)  # Šidák's allowance for two tests, 1 - (1 - p)².
+    if split.cells.symmetric is not None:  # These rows can have no skew.
+        p_values = np.where(split.cells.symmetric, p_tails, p_values)
+
+    # With no more distinct values than parameters, any gap is explained and nothing is left to test.
+    return np.where(noise_left < 1e-8 * noise_before, np.nan, p_values)
+
+
+def _explained_by(slopes: Array, gaps: Array) -> Array:
+    """The part of `gaps` that a change of parameters would close: their least squares fit by the cdf's `slopes`."""
+    slopes = np.where(np.isfinite(slopes), slopes, 0)
     slopes /= np.maximum(np.sqrt(np.vecdot(slopes.mT, slopes.mT))[:, None], 1e-30)
-    solver = np.linalg.inv(slopes.mT @ slopes + 1e-10 * np.eye(slopes.shape[2])) @ slopes.mT
-    gap = (root * (np.cumsum(split.observed, axis=1)[:, :-1] - cdf))[..., None]
-    gap = (gap - slopes @ (solver @ gap))[..., 0]
-    noise = split.excess_below * root[..., None].astype(np.float32)
-    noise -= slopes.astype(np.float32) @ (solver.astype(np.float32) @ noise)
-    gram = (noise @ np.ascontiguousarray(noise.mT)).astype(float)
-    freedom = np.trace(gram, axis1=1, axis2=2) ** 2 / np.vecdot(gram, gram).sum(axis=1)  # Satterthwaite's
-    variance, units = split.variance(noise)
-    return special.fdtrc(freedom, freedom * (units - 1), np.vecdot(gap, gap) / variance)
+    ridge = 1e-10 * np.eye(slopes.shape[2])  # A parameter that is held has no slope.
+    solver = np.linalg.solve(slopes.mT @ slopes + ridge, slopes.mT)
+    return slopes.astype(np.float32) @ (solver.astype(np.float32) @ gaps)
 
 
-@kernel
-def _regroup(counts: Array, kept: Array, cuts: Array) -> Array:
-    """Add up the `kept` share of the bins between `cuts`, for each row and unit."""
-    cells = np.zeros((len(cuts), cuts.shape[1] - 1, counts.shape[2]), np.float32)
-    for row in range(len(cuts)):
-        for cell in range(cuts.shape[1] - 1):
-            total = cells[row, cell]
-            for at in range(cuts[row, cell], cuts[row, cell + 1]):
-                share, by_unit = np.float32(kept[row, at]), counts[row, at]
-                if share:
-                    for unit in range(total.size):
-                        total[unit] += share * by_unit[unit]
-    return cells
+def _f_test(gaps: Array, split: Split, least_noise: Array) -> Array:
+    """The p-value of the squared length of a gap, which stands before its replicates: (..., rows, edges, 1 + those).
+
+    `least_noise` keeps a gap and a noise that are both mere rounding error from being compared.
+    """
+    squares = np.einsum("...er,...er->...r", gaps, gaps)
+    noise = variance.variance(squares[..., 1:], split.share, split.layout)
+
+    # Gaps at nearby edges move together, so the squared length is like a χ² with far fewer degrees of freedom than
+    # there are edges. Satterthwaite's (1946) count is tr(C)² / tr(C²), for their covariance C. It is taken from the
+    # slow cosines, since those decide the variance. The replicates' inner products have the same traces as C.
+    trusted = gaps[..., 1:] if split.layout is None else gaps[..., 1 : 1 + variance.SLOW]
+    products = (trusted.mT @ trusted).astype(float)
+    dimensions = np.fmax(np.einsum("...ii", products) ** 2 / _sum_of_squares(products), 1)
+    ratio = squares[..., 0] / np.maximum(noise.value, least_noise / (gaps.shape[-1] - 1))
+    return special.fdtrc(dimensions, dimensions * noise.freedom, ratio)
+
+
+def _sum_of_squares(stack: Array) -> Array:
+    return np.einsum("...ij,...ij->...", stack, stack)
+
+
+def _common_freedom(freedom: Array) -> Array:
+    """One number of degrees of freedom a row, from those of each quantity: (quantities, rows).
+
+    Each is a noisy reading of how alike the tiles are. Their harmonic mean is steadier, and leans to the least.
+    """
+    known = np.isfinite(freedom)
+    return known.sum(axis=0) / np.where(known, 1 / freedom, 0).sum(axis=0)

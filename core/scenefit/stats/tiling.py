@@ -1,50 +1,52 @@
-"""Cuts a map into tiles that are large enough to be nearly independent of each other."""
+"""Cuts a map into 64 tiles. How the tiles differ shows how uncertain a statistic of the whole map is."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from scenefit.jit import kernel
+from scenefit.jit import kernel, plain
 from scenefit.tables import Array
 
-MOST_TILES = 64
-FEWEST_TILES = 9
-FEWEST_PAIRS = 150
-CORRELATION_LENGTHS = 5
-SIGN_CORRELATION = 2 / np.pi * np.arcsin(1 / np.e)
-"""What the signs of Gaussian values show when the values' correlation is 1/e."""
+TILES = 64
+"""Enough to tell slow changes across a picture from quick ones, and few enough to count a histogram for each."""
 
 
 @dataclass(frozen=True, eq=False)
 class Tiling:
-    """The bounds of the tiles' rows and columns. There is one tile where the map is too small for more."""
+    """A grid of tiles, which are numbered in reading order.
+
+    Attributes
+    ----------
+    rows, columns : ndarray of int
+        The bounds of the tiles in pixels. Tile (i, j) is ``[rows[i]:rows[i + 1], columns[j]:columns[j + 1]]``.
+    """
 
     rows: Array
     columns: Array
 
     @classmethod
     def of(cls, where: Array, *maps: Array, ignore_zeros: bool = True) -> "Tiling":
-        """Tiles over the box around `where`, at least five of the longest correlation lengths of `maps` a side."""
-        used = [np.flatnonzero(where.any(axis=other)) for other in (1, 0)]
-        if not used[0].size:
+        """Tile the pixels that the boolean map `where` chooses.
+
+        The grid is 8×8, or 4×16, 2×32 or 1×64 if that makes the tiles squarer. Each row of tiles has about the same
+        number of chosen pixels, and so has each column. A tiny map gets fewer tiles, and a mask may leave some empty.
+        """
+        in_each_row, in_each_column = _count_chosen(plain(where).view(np.uint8))
+        if not in_each_row.any():
             return cls(np.zeros(2, int), np.zeros(2, int))
-        down, across = box = tuple(slice(at[0], at[-1] + 1) for at in used)
-        chosen = where[box]
-        density = np.count_nonzero(chosen) / chosen.size
-        room_across = min(_room(values[box], chosen, density, ignore_zeros) for values in maps)
-        room_down = min(_room(values[box].T, chosen.T, density, ignore_zeros) for values in maps)
-        rows = min(room_down, max(8, MOST_TILES // room_across))
-        columns = min(room_across, MOST_TILES // rows)
-        if rows * columns < FEWEST_TILES:
-            rows = columns = 1
-        return cls(_bounds(down, rows), _bounds(across, columns))
+        height, width = _extent(in_each_row), _extent(in_each_column)
+        # Square tiles need sqrt(64 * height / width) rows. The nearest power of two divides 64.
+        rows = int(np.clip(2 ** np.rint(np.log2(TILES * height / width) / 2), 1, TILES))
+        return cls(_even_bounds(in_each_row, rows), _even_bounds(in_each_column, TILES // rows))
 
     @classmethod
     def whole(cls, shape: tuple[int, ...]) -> "Tiling":
+        """One tile, for a map whose fits need no p-value or standard errors."""
         return cls(np.array([0, shape[0]]), np.array([0, shape[1]]))
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The number of tiles down and across."""
         return self.rows.size - 1, self.columns.size - 1
 
     @property
@@ -54,54 +56,34 @@ class Tiling:
         return np.abs(row[:, None] - row) + np.abs(column[:, None] - column) == 1
 
     def tiles_at(self, where: Array) -> Array:
-        """The tile of each pixel of `where`, in reading order."""
+        """The number of the tile of each pixel that `where` chooses, in the order of ``values[where]``."""
         numbers = np.arange(self.shape[0] * self.shape[1], dtype=np.uint8).reshape(self.shape)
         painted = numbers.repeat(np.diff(self.columns), axis=1).repeat(np.diff(self.rows), axis=0)
         return painted[where[self.rows[0] : self.rows[-1], self.columns[0] : self.columns[-1]]]
 
 
-def _bounds(extent: slice, count: int) -> Array:
-    return extent.start + np.arange(count + 1) * (extent.stop - extent.start) // count
+def _extent(counts: Array) -> float:
+    """How many lines the chosen pixels fill. Unlike their bounding box, this is not moved by a few strays."""
+    share = counts / counts.sum()
+    return float(1 / (share @ share))
 
 
-def _room(values: Array, where: Array, density: float, ignore_zeros: bool) -> int:
-    """How many tiles fit along the rows. A few lines are enough to tell, more of them where few pixels are chosen."""
-    lines = slice(None, None, max(1, int(values.size / min(12_000 / density**2, 200_000))))
-    values, where = np.ascontiguousarray(values[lines]), np.ascontiguousarray(where[lines])
-    if ignore_zeros:
-        where = where & (values != 0)
-    some = np.sort(values.take(np.flatnonzero(where)[::7]))
-    if not some.size:
-        return 1
-    middle = some[some.size // 2]
-    # Rounded values tie at the median. They go to the side that leaves the signs better balanced.
-    ties_go_up = some.searchsorted(middle) + some.searchsorted(middle, "right") > some.size
-    above = values >= middle if ties_go_up else values > middle
-    length = _correlation_length((2 * above.view(np.int8) - 1) * where)
-    return max(1, int(values.shape[1] / (CORRELATION_LENGTHS * length)))
+def _even_bounds(counts: Array, parts: int) -> Array:
+    """Bounds that split lines with these `counts` of pixels into at most `parts` bands of about equal count."""
+    so_far = np.cumsum(counts)
+    first_line = np.flatnonzero(counts)[0]
+    last_lines = so_far.searchsorted(so_far[-1] * np.arange(1, parts + 1) / parts)
+    return np.unique(np.append(first_line, last_lines + 1))
 
 
 @kernel
-def _correlation_length(signs: Array) -> float:
-    """The lag along the rows at which the correlation falls to 1/e. Signs are ±1, and 0 where there is no value."""
-    before, last_lag, lag = 1.0, 0, 1
-    pairs = agreement = first = second = 0
-    while lag < signs.shape[1]:
-        for line in signs:
-            later = line[lag:]
-            for i in range(later.size):
-                product = line[i] * later[i]
-                pairs += product * product
-                agreement += product
-                first += product * later[i]
-                second += product * line[i]
-        if pairs < FEWEST_PAIRS:  # Under a sparse mask, neighbouring lags are taken together.
-            lag += 1
-            continue
-        chance = first * second / pairs**2
-        correlation = (agreement / pairs - chance) / (1 - chance)
-        if correlation <= SIGN_CORRELATION:
-            return last_lag + (lag - last_lag) * (before - SIGN_CORRELATION) / (before - correlation)
-        before, last_lag, lag = correlation, lag, lag + 1 + lag // 4
-        pairs = agreement = first = second = 0
-    return signs.shape[1]
+def _count_chosen(where: Array) -> tuple[Array, Array]:
+    """The sums of each row and of each column, in one pass. NumPy takes ten times as long."""
+    in_each_row, in_each_column = np.zeros(where.shape[0], np.int32), np.zeros(where.shape[1], np.int32)
+    for y, line in enumerate(where):
+        total = np.int32(0)
+        for x in range(line.size):
+            in_each_column[x] += line[x]
+            total = np.int32(total + line[x])  # Numba would widen the sum to 64 bits, which halves the speed.
+        in_each_row[y] = total
+    return in_each_row, in_each_column

@@ -64,7 +64,7 @@ def test_scenes_are_the_units_of_a_collection():
 
 
 def test_no_p_value_is_given_where_none_would_be_honest():
-    (field,) = calibration.fields(stats.gennorm(1.2), 128, 8, 1)
+    (field,) = calibration.fields(stats.gennorm(1.2), 128, 20, 1)
     for values, advice in ((field, "correlation lengths"), (field.ravel(), "pass the map")):
         fit = scenefit.fit(values, "symmetric_weibull")
         assert (fit.status, fit.p_value, fit.accepted, fit.stderr["gamma"]) == ("ok", None, None, None)
@@ -84,7 +84,7 @@ def test_small_rounded_samples_keep_the_level():
 
 def test_gaps_hide_no_correlation():
     rng, rows = np.random.default_rng(0), np.indices((256, 256))[0] % 4 == 0
-    assert scenefit.fit(calibration.gaussian_field(256, 20, rng), "normal", rows).p_value is None
+    assert scenefit.fit(calibration.gaussian_field(256, 40, rng), "normal", rows).p_value is None
     assert scenefit.fit(calibration.gaussian_field(256, 2, rng), "normal", rows).p_value is not None
     colour = np.dstack([calibration.gaussian_field(128, 4, rng) for _ in range(3)])
     assert scenefit.fit(colour.ravel(), "normal").p_value is None
