@@ -30,6 +30,9 @@ MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 PLAIN_NUMBER = re.compile(r"[-−]?(0|[1-9][0-9]{0,14})([.,][0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?")
 """A number that is unlikely to be a label: no leading zero, no more digits than a float holds, and not like 12e3."""
 
+FORMULA_GUARD = re.compile(r"^'(?=[-+=@])")
+"""The apostrophe that keeps a spreadsheet program from taking text for a formula. Our own CSV files have it."""
+
 Rows = dict[int, list[str]]
 """Cells by the number of their line, from 1. Empty rows are left out."""
 
@@ -195,7 +198,7 @@ def _parse(path: Path, lines: list[str], header_line: int, delimiter: str) -> Ro
     rows, line = {}, header_line
     try:
         for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
+            if any(cells := [FORMULA_GUARD.sub("", cell.strip()) for cell in cells]):
                 rows[line] = cells
             line = header_line + reader.line_num
     except csv.Error as error:

@@ -1,5 +1,8 @@
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from scenefit import Scene, SceneError
 
@@ -67,3 +70,71 @@ def test_what_components_share_cannot_be_changed():
     for shared in (scene.image, scene.luminance, scene.range):
         with pytest.raises(ValueError, match="read-only"):
             shared -= 1
+
+
+def reopened(picture, format, **options):
+    file = io.BytesIO()
+    picture.save(file, format, **options)
+    return Image.open(file)
+
+
+def turned(values, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    return reopened(Image.fromarray(values), "PNG", exif=exif)
+
+
+@pytest.mark.parametrize("mode", ["L", "LA", "La", "P", "PA", "RGB", "RGBA", "RGBa", "RGBX", "CMYK", "YCbCr", "HSV"])
+def test_a_pillow_image_of_any_mode_gives_its_colours(mode):
+    picture = Image.fromarray(GREY).convert({"La": "LA", "RGBa": "RGBA"}.get(mode, "L")).convert(mode)
+    np.testing.assert_allclose(Scene(picture).luminance, GREY / 255, atol=1e-12)
+
+
+@pytest.mark.parametrize("format", ["PNG", "PPM", "TIFF"])
+def test_a_sixteen_bit_pillow_image_keeps_its_scale(format):
+    picture = reopened(Image.fromarray(GREY.astype(np.uint16) * 257), format)
+    np.testing.assert_array_equal(Scene(picture).luminance, GREY / 255)
+
+
+def test_a_pillow_images_palette_and_transparency_count():
+    picture = Image.fromarray(GREY)
+    picture.putpalette(np.repeat(255 - GREY.ravel(), 3).tobytes())
+    scene = Scene(reopened(picture, "PNG", transparency=7))
+    np.testing.assert_array_equal(scene.luminance, np.where(GREY == 7, np.nan, (255 - GREY) / 255))
+
+
+def test_maps_turn_with_a_pillow_image_or_are_refused():
+    stored = GREY[:8]
+    for mask in (stored > 50, np.rot90(stored > 50, -1), turned(stored > 50, 6)):
+        scene = Scene(turned(stored, 6), mask=mask)
+        assert np.array_equal(scene.image, np.rot90(stored, -1))
+        assert np.array_equal(scene.mask, scene.image > 50)
+    with pytest.raises(SceneError, match="unclear which way up `range` is"):
+        Scene(turned(stored, 3), range=stored)
+
+
+def test_anything_with_an_array_method_is_one_array():
+    class Tensor:
+        def __array__(self, dtype=None, copy=None):
+            return GREY[None]
+
+    np.testing.assert_array_equal(Scene(Tensor(), range=Tensor()).luminance, GREY / 255)
+
+
+@pytest.mark.parametrize(("image", "level"), [(GREY.astype(np.uint16) * 16, 4095), (GREY * 1.0, 255)])
+def test_a_doubtful_full_scale_is_recorded_until_it_is_stated(image, level):
+    assert Scene(image).suspected_white_level == level
+    stated = Scene(image, white_level=level)
+    np.testing.assert_allclose(stated.luminance, image / level)
+    assert np.isnan(stated.suspected_white_level)
+
+
+@pytest.mark.parametrize("image", [GREY // 8, GREY / 250, GREY.astype(np.uint16) * 200, GREY - 128.0])
+def test_ordinary_scales_raise_no_doubt(image):
+    assert np.isnan(Scene(image).suspected_white_level)
+
+
+def test_ties_are_counted_in_rounded_range_only():
+    steps = np.tile(np.arange(1, 17) // 3, (16, 1))  # The first two columns are holes.
+    assert Scene(GREY, range=steps).depth_ties == pytest.approx(9 / 13)
+    assert Scene(GREY, range=steps * 1.0).depth_ties == 0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scenefit.interfaces.component import Component
 from scenefit.scene import Scene
-from scenefit.tables import Labels
+from scenefit.tables import Cell, Labels
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +16,17 @@ class Entry:
 
     A stored measurement is tied to the entry: name in `files` every file that `load` reads, and put in `detail`
     whatever else tells it what to load, such as a page number or a manifest's row.
+
+    Parameters
+    ----------
+    name, group : str
+        The scene's name, which no other scene has, and its group.
+    files : tuple of Path
+        The files that `load` reads, with the image first.
+    detail : mapping
+        Anything else that `load` needs.
+    columns : mapping
+        The user's own cells, which pass through to the `scenes` table.
     """
 
     name: str
@@ -23,14 +34,22 @@ class Entry:
     files: tuple[Path, ...] = ()
     detail: Labels = field(default_factory=dict)
     columns: Labels = field(default_factory=dict)
-    """The user's own columns, which pass through to the `scenes` table."""
 
 
 @dataclass(frozen=True)
 class Listing:
+    """What a source found.
+
+    Parameters
+    ----------
+    entries : list of Entry
+        The scenes, in any order.
+    skipped : collections.Counter
+        How many files were passed over, by extension.
+    """
+
     entries: list[Entry]
     skipped: Counter[str] = field(default_factory=Counter)
-    """How many files were passed over, by extension."""
 
 
 class Source(Component):
@@ -50,3 +69,7 @@ class Source(Component):
     def adopt(self, scene: Scene) -> Scene:
         """A scene that was passed from Python, with this source's settings applied as they would be to a file."""
         return scene
+
+    def manifest_row(self, entry: Entry) -> dict[str, Path | Cell]:
+        """The cells of a manifest's row that gives this scene's pixels again. Empty if no file holds them."""
+        return {"image": entry.files[0]} if entry.files else {}
