@@ -1,12 +1,14 @@
 """Checks p-values and intervals on simulations whose truth is known.
 
-    python benchmarks/calibration.py [independent] [mixture] [fields] [collections] [robustness]
+    python benchmarks/calibration.py [independent] [mixture] [fields] [contrast] [masks] [collections] [robustness]
+    python benchmarks/calibration.py photographs FOLDER
 
 The example plugin's distribution is included if it is installed.
 """
 
 import sys
 
+import contrast_fields
 import numpy as np
 from pydantic import TypeAdapter
 from scipy import ndimage, special, stats
@@ -138,6 +140,50 @@ def correlated_fields(runs=300):
                 show(f"steered noise, σ={sigma}, {name}, {what}", outcome, ((rows.gamma - 2).abs() < half).mean())
 
 
+def slow_contrast(runs=600):
+    for seed, kind in enumerate(contrast_fields.KINDS):
+        fits = [scenefit.fit(each, "symmetric_weibull") for each in contrast_fields.fields(kind, runs, seed)]
+        show(f"contrast: {kind}", rejected(fits), covered(fits, "gamma", contrast_fields.GAMMA))
+    for seed in range(6):
+        fits, gamma = two_part_pictures(runs // 6, seed)
+        show(f"two parts, layout {seed}, whose γ is {gamma:.2f}", rejected(fits), covered(fits, "gamma", gamma))
+
+
+def two_part_pictures(runs, seed=0):
+    """Fits to pictures that share a layout of two parts, and the γ of all their values together."""
+    pictures = list(contrast_fields.two_parts(runs, seed))
+    together = scenefit.fit(np.concatenate(pictures).ravel(), "symmetric_weibull")
+    return [scenefit.fit(each, "symmetric_weibull") for each in pictures], together.params["gamma"]
+
+
+def masked_fields(runs=300):
+    y, x = np.indices((contrast_fields.SIDE, contrast_fields.SIDE))
+    masks = {
+        "disc": np.hypot(y - 96, x - 96) < 80,
+        "ring": np.abs(np.hypot(y - 96, x - 96) - 75) < 15,
+        "diagonal band": np.abs(y - x) < 30,
+        "two discs": (np.hypot(y - 40, x - 40) < 38) | (np.hypot(y - 150, x - 140) < 38),
+        "one pixel in 20": np.random.default_rng(0).random(y.shape) < 0.05,
+        "strip 20 high": y < 20,
+    }
+    for kind in ("short range", "scale-free"):
+        maps = list(contrast_fields.fields(kind, runs))
+        for name, mask in masks.items():
+            fits = [scenefit.fit(each, "symmetric_weibull", mask) for each in maps]
+            show(f"contrast: {kind}, {name}", rejected(fits), covered(fits, "gamma", contrast_fields.GAMMA))
+
+
+def photographs(folder):
+    """How many of the fits in the fragmentation study get a p-value and standard errors."""
+    fits = scenefit.run("fragmentation", folder, jobs=1).fits
+    for (name, pool), rows in fits.groupby(["distribution", fits.direction.isna()]):
+        tested = rows.p_value.notna()
+        print(f"{name}, {'pool' if pool else 'directions'}: {tested.mean():.1%} of {len(rows)} have a p-value")
+    pool = fits[(fits.distribution == "symmetric_weibull") & fits.direction.isna()]
+    half_width = special.stdtrit(pool.units - 1, 0.975) * pool.gamma_se / pool.gamma
+    print(f"Pooled γ: {pool.gamma_se.notna().mean():.1%} have an error; log γ ± {half_width.median():.2f} (median)")
+
+
 def scene_collections(runs=300):
     for scenes in (7, 30):
         for estimator in ("ml", "moments"):
@@ -161,10 +207,15 @@ PARTS = {
     "independent": independent,
     "mixture": mixture,
     "fields": correlated_fields,
+    "contrast": slow_contrast,
+    "masks": masked_fields,
     "collections": scene_collections,
     "robustness": robustness,
 }
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    if sys.argv[1:2] == ["photographs"]:
+        photographs(sys.argv[2])
+    else:
+        for part in sys.argv[1:] or PARTS:
+            PARTS[part]()

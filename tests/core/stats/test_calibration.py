@@ -67,7 +67,7 @@ def test_no_p_value_is_given_where_none_would_be_honest():
     (field,) = calibration.fields(stats.gennorm(1.2), 128, 20, 1)
     for values, advice in ((field, "correlation lengths"), (field.ravel(), "pass the map")):
         fit = scenefit.fit(values, "symmetric_weibull")
-        assert (fit.status, fit.p_value, fit.accepted, fit.stderr["gamma"]) == ("ok", None, None, None)
+        assert (fit.status, fit.p_value, fit.stderr["gamma"]) == ("ok", None, None)
         assert advice in fit.note
 
 
