@@ -49,14 +49,18 @@ def group_colours(groups: Iterable[str]) -> dict[str, str]:
     Returns
     -------
     dict of str to str
-        By group, in alphabetical order, its colour.
+        By group, its colour. The top folder of ``bark/oak`` gets one too. Scenes without a group are grey.
 
     Examples
     --------
     >>> group_colours(["town", "forest", "town"])
     {'forest': '#332288', 'town': '#CC6677'}
     """
-    return _assign(sorted({group for group in groups if isinstance(group, str)}), GROUP_COLOURS)
+    own = {group for group in groups if isinstance(group, str)}
+    top = {group.partition("/")[0] for group in own}
+    # Figures mostly go by the top folders, so these get the colours that are easiest to tell apart.
+    named = [group for group in (*sorted(top), *sorted(own - top)) if group]
+    return _assign(named, GROUP_COLOURS) | ({"": GREY} if "" in own else {})
 
 
 def _assign(names: Sequence[str], palette: Sequence[str]) -> dict[str, str]:
