@@ -1,84 +1,186 @@
 """Asks each analysis for its words and figures. Whatever one of them gets wrong, the rest is kept."""
 
 import contextlib
-import itertools
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from scenefit.errors import describe
-from scenefit.interfaces.presenting import Plot
-from scenefit.results import Results
+from scenefit.interfaces.analysis import Analysis
+from scenefit.interfaces.presenting import Column, Explanation, Finding, Plot
+from scenefit.report import standard
+from scenefit.report.time_courses import time_courses
+from scenefit.storage import descriptions
 from scenefit.storage.folder import is_disk_trouble
+from scenefit.storage.reader import StoredResults
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+LEADING_FINDINGS = 5
+LONGEST_FILE_NAME = 200
+"""In bytes. File systems allow 255."""
+
+
+@dataclass(frozen=True)
+class AnalysisFinding:
+    """A finding, and whose it is."""
+
+    analysis: Analysis
+    finding: Finding
+
+
+@dataclass(frozen=True)
+class AnalysisPlot:
+    """A plot, whose it is, and a name for its files that no other plot has."""
+
+    analysis: Analysis
+    plot: Plot
+    file_name: str
 
 
 class Content:
     """The parts of a report. It needs the plugins that the spec names, but no image."""
 
-    def __init__(self, results: Results) -> None:
-        self.results, self.experiment = results, results.experiment
-        self.analyses = self.experiment.analyses if len(results.failures) < len(results.scenes) else ()
-        self.problems: list[str] = []
-        """A sentence on each part that is missing."""
+    def __init__(self, results: StoredResults) -> None:
+        self.results = results
+        self.measured = results.scenes[results.scenes["status"] == "ok"]
+        """The rows of ``scenes`` that did not fail."""
+        self.analyses = results.experiment.analyses if len(self.measured) else ()
+        self.problems: dict[str, str] = {}
+        """By part that is missing, a sentence on why."""
 
     @contextlib.contextmanager
     def attempt(self, part: str) -> Iterator[None]:
+        """Note an error as a missing part of the report, and go on."""
         try:
             yield
         except (Exception, SystemExit) as error:
             if is_disk_trouble(error):
                 raise
-            self.problems.append(f"The report lacks {part}: {describe(error)}")
+            self.problems.setdefault(part, f"The report lacks {part}: {describe(error)}")
 
-    def findings(self) -> list[str]:
-        sentences: list[str] = []
+    def warn_of_problems(self) -> None:
+        """Tell the user of the missing parts, where there is no page to say so."""
+        for problem in self.problems.values():
+            warnings.warn(problem, stacklevel=4)
+
+    @cached_property
+    def columns(self) -> dict[str, dict[str, Column]]:
+        """By analysis, what each of its columns holds, under the name that it gave the column."""
+        described: dict[str, dict[str, Column]] = {analysis.name: {} for analysis in self.analyses}
+        for analysis in self.analyses:
+            with self.attempt(f"the meaning of the columns of {analysis.name}"):
+                described[analysis.name] = descriptions.describe(self.results, analysis)
+        return described
+
+    @cached_property
+    def findings(self) -> list[AnalysisFinding]:
+        """All findings, in the order of their claim to open the report."""
+        by_sentence: dict[str, AnalysisFinding] = {}
         for analysis in self.analyses:
             with self.attempt(f"findings of {analysis.name}"):
-                sentences.extend(analysis.findings(self.results))
-        return sentences
+                for finding in self._findings_of(analysis):
+                    by_sentence.setdefault(finding.sentence, AnalysisFinding(analysis, finding))
+        return _ranked(list(by_sentence.values()))
 
-    def methods(self) -> list[str]:
-        """Paragraphs on the source and the analyses. Neighbours that differ only in their first sentence share one."""
-        texts = []
-        for component in filter(None, [self.experiment.source, *self.experiment.analyses]):
-            with self.attempt(f"the methods of {getattr(component, 'name', component.type)}"):
-                if text := component.methods().strip():
-                    texts.append(re.split(r"(?<=\.) (?=[A-Z])", text.removesuffix(".") + ".", maxsplit=1))
-        return [
-            " ".join([*dict.fromkeys(first for first, *_ in alike), *rest])
-            for rest, alike in itertools.groupby(texts, key=lambda parts: parts[1:])
-        ]
+    def notes(self) -> dict[str, list[str]]:
+        """Each note once, with the names of the analyses that gave it."""
+        givers: dict[str, list[str]] = {}
+        for analysis in self.analyses:
+            with self.attempt(f"notes of {analysis.name}"):
+                for note in analysis.notes(self.results):
+                    givers.setdefault(note, []).append(analysis.name)
+        return givers
 
-    def plots(self) -> Iterator[Plot]:
-        """One at a time, each under a distinct name that is safe for a file. Use inside `plotting.style()`."""
+    def plots(self) -> Iterator[AnalysisPlot]:
+        """Make the figures one at a time, so that memory holds few. Use inside `plotting.style()`."""
         from scenefit.plotting.ticks import plain_log_ticks
 
         taken: set[str] = set()
         for analysis in self.analyses:
-            whose = f"[{analysis.name}] " if len(self.analyses) > 1 else ""
-            with self.attempt(f"figures of {analysis.name}"):
-                for plot in analysis.figures(self.results):
-                    plain_log_ticks(plot.figure.axes)
-                    yield Plot(_claim(f"{analysis.name}-{plot.name}", taken), whose + plot.caption, plot.figure)
+            for plot in self._plots_of(analysis):
+                plain_log_ticks(plot.figure.axes)  # A plugin may bring a plain matplotlib figure.
+                yield AnalysisPlot(analysis, plot, _claim_file_name(f"{analysis.name}-{plot.name}", taken))
+
+    def explanations(self, scene: str) -> dict[str, Explanation]:
+        """By analysis, what it shows of one scene, if anything."""
+        found = {}
+        for analysis in self.analyses:
+            with self.attempt(f"details of some scenes from {analysis.name}"):
+                explanation = analysis.explain(self.results, scene)
+                if explanation.text or explanation.charts:
+                    found[analysis.name] = explanation
+        return found
+
+    def _findings_of(self, analysis: Analysis) -> Iterator[Finding]:
+        has_own = False
+        for finding in analysis.findings(self.results):
+            has_own = True
+            yield finding if isinstance(finding, Finding) else Finding(str(finding))
+        if not has_own:
+            yield from standard.findings(self.results, analysis)
+
+    def _plots_of(self, analysis: Analysis) -> Iterator[Plot]:
+        names = set()
+        with self.attempt(f"figures of {analysis.name}"):
+            for plot in analysis.figures(self.results):
+                if not isinstance(plot, Plot):
+                    raise TypeError(f"`figures` gave {type(plot).__name__} and no Plot")
+                names.add(plot.name)
+                yield plot
+        with self.attempt(f"the standard figures of {analysis.name}"):
+            cited = {each.finding.figure for each in self.findings if each.analysis is analysis}
+            has_groups = bool(standard.shown_groups(self.measured["group"]))
+            if standard.FIGURE not in names and (has_groups or not names or standard.FIGURE in cited):
+                yield from standard.by_group(self.results, analysis)
+            yield from time_courses(self.results, analysis)
 
 
-def figures(results: Results) -> dict[str, "Figure"]:
+def figures(results: StoredResults) -> dict[str, "Figure"]:
+    """Make the report's figures.
+
+    Parameters
+    ----------
+    results : Results
+
+    Returns
+    -------
+    dict of str to matplotlib.figure.Figure
+        By the names of their files in ``figures/``.
+    """
     from scenefit.plotting import style
 
     content = Content(results)
     with style():
-        drawn = {plot.name: plot.figure for plot in content.plots()}
-    for problem in content.problems:
-        warnings.warn(problem, stacklevel=3)
+        drawn = {each.file_name: each.plot.figure for each in content.plots()}
+    content.warn_of_problems()
     return drawn
 
 
-def _claim(name: str, taken: set[str]) -> str:
-    name = stem = re.sub(r"[^\w.-]+", "-", name).strip("-").encode()[:200].decode(errors="ignore")
+def _ranked(findings: list[AnalysisFinding]) -> list[AnalysisFinding]:
+    """Put findings in order of priority, with one answer to each question ahead of any second answer.
+
+    A study may repeat an analysis with other settings. Findings from analyses of one type, with the same figure and
+    priority, are taken to answer the same question.
+    """
+    answered_by: dict[tuple[str, str, int], Analysis] = {}
+    first_answers: list[AnalysisFinding] = []
+    repeats: list[AnalysisFinding] = []
+    for each in sorted(findings, key=lambda each: -each.finding.priority):
+        question = (each.analysis.type, each.finding.figure, each.finding.priority)
+        is_first = answered_by.setdefault(question, each.analysis) is each.analysis
+        (first_answers if is_first else repeats).append(each)
+    return first_answers + repeats
+
+
+def _claim_file_name(name: str, taken: set[str]) -> str:
+    """Make a name safe for a file, and unlike those in `taken`, to which it is added."""
+    safe = re.sub(r"[^\w.-]+", "-", name).strip("-")
+    name = stem = safe.encode()[:LONGEST_FILE_NAME].decode(errors="ignore")
     copy = 1
     while name.lower() in taken:  # Some file systems ignore case.
         copy += 1
