@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
@@ -15,6 +15,11 @@ from scenefit.stats.histogram import Histogram
 from scenefit.tables import Array, Labels
 
 ValueKind = Literal["response", "level", "depth_gradient"]
+
+FLOOR_SHARE = 0.1
+"""The noise floor, as a share of the mean absolute response. Below it, rounding and dither decide a response's size."""
+KEPT_MAP_BYTES = 2**27
+"""A feature's maps are needed several times, so they are kept with the scene if they take no more than this."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class Feature(Component):
 
     @abstractmethod
     def maps(self, scene: Scene) -> Iterator[Map]:
-        """One map at a time."""
+        """Yield one map at a time."""
 
     @property
     def quantity(self) -> str:
@@ -83,6 +88,12 @@ class Feature(Component):
         """The values' unit, for tables and axes."""
         return ""
 
+    def obstacle(self, scene: Scene, where: Array) -> Obstacle | None:
+        """Say why the values at the pixels `where` cannot be fitted in this scene, if they cannot."""
+        return None
+
+    # The next three follow from `maps`. A feature overrides them only if it knows a faster way.
+
     def valid(self, scene: Scene) -> Array:
         """Mark the scene's pixels at which any of the maps has a value."""
         valid = np.zeros(scene.shape, bool)
@@ -90,33 +101,77 @@ class Feature(Component):
             valid |= np.isfinite(map_.expanded(scene.shape))
         return valid
 
-    def obstacle(self, scene: Scene, where: Array) -> Obstacle | None:
-        """Say why the values at the pixels `where` cannot be fitted in this scene, if they cannot."""
-        return None
-
-    def flat(self, scene: Scene) -> Array | None:
-        """Flat areas and their rims, which maximum likelihood sets aside. It always sets aside exact zeros."""
-        return None
+    def noise_floors(self, scene: Scene, where: Array) -> list[float]:
+        """Give each map's noise floor: a tenth of its mean absolute value at `where`, or 0 if it is no response."""
+        floors = []
+        for map_ in self.checked_maps(scene):
+            values = map_.values[map_.sampled(where) & np.isfinite(map_.values)]
+            has_floor = values.size and self.is_response(map_)
+            floors.append(FLOOR_SHARE * float(np.abs(values).mean(dtype=float)) if has_floor else 0.0)
+        return floors
 
     def histograms(
-        self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True
+        self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True, floors: Sequence[float] = ()
     ) -> Iterator[Histogram]:
-        """The maps' values at `where`, binned. A feature with a faster way overrides this, and may stack its maps.
+        """Bin the maps' values.
 
-        Counts by tile are needed only if `tiled`.
+        Parameters
+        ----------
+        scene : Scene
+            What the maps are of.
+        where : ndarray of bool
+            The pixels to count, in the scene's shape.
+        step : float, optional
+            The step that the values were rounded to.
+        tiled : bool
+            Whether counts by tile are needed.
+        floors : sequence of float
+            What `noise_floors` gave. Empty for no floor.
+
+        Yields
+        ------
+        Histogram
+            One for each map. An override may stack maps that share their floor, and add rows such as a pool.
         """
-        for map_ in self.checked_maps(scene):
-            yield Histogram.of(map_.values, map_.sampled(where), labels=map_.labels, step=step, tiled=tiled)
+        for number, map_ in enumerate(self.checked_maps(scene)):
+            floor = floors[number] if floors else 0
+            chosen = map_.sampled(where)
+            yield Histogram.of(map_.values, chosen, labels=map_.labels, step=step, tiled=tiled, noise_floor=floor)
+
+    def flat(self, scene: Scene) -> Array | None:
+        return None
+
+    def is_response(self, map_: Map) -> bool:
+        """Tell whether one of the maps is a filter's response to the picture. See `value_kind`."""
+        if self.value_kind is not None:
+            return self.value_kind == "response"
+        values = map_.values[np.isfinite(map_.values)]
+        return bool(values.size and values.min() < 0 < values.max())
 
     def checked_maps(self, scene: Scene) -> Iterator[Map]:
-        """`maps`, with a clear error for one of the wrong kind or shape. Analyses call this."""
+        """Yield `maps`, with a clear error for one of the wrong kind or shape. Analyses call this."""
+        # Only the latest feature's maps are kept, so that memory does not grow with the number of analyses.
+        latest: list[tuple[Feature, list[Map]]] = scene.cached("latest maps", list)
+        if latest and latest[0][0] is self:
+            yield from latest[0][1]
+            return
+        latest.clear()
+
+        kept, size = [], 0
         for map_ in wrapped(self, self.maps(scene), Map):
-            if not isinstance(map_.stride, int | np.integer) or map_.stride < 1:
-                raise scene.error(f"a map of {self.type!r} has the stride {map_.stride!r}; use a whole number from 1")
-            shape = tuple(math.ceil(side / map_.stride) for side in scene.shape)
-            if map_.values.shape != shape:
-                raise scene.error(
-                    f"a map of {self.type!r} has shape {map_.values.shape}; pad it with NaN to {shape}, or state the "
-                    "stride of a coarser map"
-                )
+            self._check(map_, scene)
+            size += map_.values.nbytes
+            kept = [*kept, map_] if size <= KEPT_MAP_BYTES else []
             yield map_
+        if kept:
+            latest[:] = [(self, kept)]
+
+    def _check(self, map_: Map, scene: Scene) -> None:
+        if not isinstance(map_.stride, int | np.integer) or map_.stride < 1:
+            raise scene.error(f"a map of {self.type!r} has the stride {map_.stride!r}; use a whole number from 1")
+        shape = tuple(math.ceil(side / map_.stride) for side in scene.shape)
+        if map_.values.shape != shape:
+            raise scene.error(
+                f"a map of {self.type!r} has shape {map_.values.shape}; pad it with NaN to {shape}, or state the "
+                "stride of a coarser map"
+            )

@@ -1,48 +1,78 @@
 """Logarithmic bins on both sides of an origin. They hold a sharp peak and a long tail together."""
 
-import math
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from scenefit.stats.log_bins import log_bin, lower_edge
 from scenefit.tables import Array
+
+SMALLEST_DISTANCE = 2.0**-1000
+"""Bins stop short of the least float64, where its bits no longer tell its octave."""
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Bins for distances from `origin` between 2**low and 2**high. The innermost bins take all that is nearer.
+    """Bins that widen in proportion to their distance from `origin`, the same on both sides of it.
 
-    Each octave is split evenly, so a value's bin can be read off its leading bits.
+    A value lies in bin ``side + signed_bin((value - origin) / unit, bits, innermost)``, counted from the left. So the
+    two middle bins meet at the origin, and take every value that is nearer to it than the next bins.
+
+    Parameters
+    ----------
+    innermost : int
+        The `log_bin` of the middle bins. It is a multiple of `MERGED`.
+    side : int
+        The number of bins on each side of the origin. It is a multiple of `MERGED`.
+    origin : float
+        Where the bins are narrowest.
+    unit : float
+        What distances are divided by. ``origin - unit`` and ``origin + unit`` are edges, if the bins reach them.
+    bits : int
+        An octave of distance has ``2**bits`` bins.
     """
 
     BITS: ClassVar[int] = 5
-    """By default, an octave has 2**BITS bins."""
-    UNIT_BITS: ClassVar[int] = 3
-    """The same for the counts per tile or scene, which only show how those differ."""
-    MERGED: ClassVar[int] = 2 ** (BITS - UNIT_BITS)
+    """With 32 bins an octave, a bin is under 3% wide, and binning moves an estimate by a tenth of a percent or less."""
+    MERGED: ClassVar[int] = 4
+    """Counts by tile or scene only show how those differ, so there this many neighbouring bins are merged into one."""
 
-    low: int
-    high: int
+    innermost: int
+    side: int
     origin: float = 0.0
+    unit: float = 1.0
     bits: int = BITS
 
     @classmethod
     def covering(cls, nearest: float, farthest: float, origin: float = 0.0, bits: int = BITS) -> "Grid":
-        high = max(math.frexp(farthest)[1], -900)
-        return cls(max(min(math.frexp(nearest)[1] - 2, high - 1), -1000), high, origin, bits)
+        """Make bins for the distances from `nearest` to `farthest`."""
+        # Starting an octave below `nearest` keeps it out of the middle bins, which are wide.
+        first, last = (log_bin(max(distance, SMALLEST_DISTANCE), bits) for distance in (nearest / 2, farthest))
+        return cls._spanning(first, last, origin, 1.0, bits)
+
+    @classmethod
+    def with_floor(cls, noise_floor: float, farthest: float) -> "Grid":
+        """Make bins about zero with an edge at `noise_floor`, and only one merged bin on each side within it."""
+        # In units of the floor, bin 0 starts at the floor.
+        last = log_bin(max(farthest / noise_floor, 1.0), cls.BITS)
+        return cls._spanning(-cls.MERGED, last, 0.0, noise_floor, cls.BITS)
+
+    @classmethod
+    def _spanning(cls, first: int, last: int, origin: float, unit: float, bits: int) -> "Grid":
+        """Widen the run of log bins from `first` to `last` to whole merged bins."""
+        start = first // cls.MERGED * cls.MERGED
+        stop = (last // cls.MERGED + 1) * cls.MERGED
+        return cls(start, stop - start, origin, unit, bits)
 
     @staticmethod
     def needs_origin(quartiles: Array) -> Array:
-        """Whether values lie so far from zero that bins about zero would be too wide for them."""
-        return np.abs(quartiles[1]) > 2 * (quartiles[2] - quartiles[0])
-
-    def side(self, bits: int | None = None) -> int:
-        """The number of bins on each side of the origin."""
-        return (self.high - self.low) << (bits or self.bits)
+        """Tell whether values lie so far from zero, for their spread, that bins about zero would be too wide."""
+        lower, median, upper = quartiles
+        return np.abs(median) > 2 * (upper - lower)
 
     @property
     def edges(self) -> Array:
-        first = ((self.low + 1023) << self.bits) + 1
-        distances = (np.arange(first, first + self.side()) << (52 - self.bits)).view(float)
-        return self.origin + np.concatenate([-distances[::-1], [0], distances])
+        """The bounds of the bins, from left to right."""
+        outer_bounds = self.unit * lower_edge(self.innermost + 1 + np.arange(self.side), self.bits)
+        return self.origin + np.concatenate([-outer_bounds[::-1], [0], outer_bounds])

@@ -1,20 +1,27 @@
-"""Gaussian derivatives, and what the features that are built on them share."""
+"""What the features that are built on Gaussian derivatives share."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from scenefit import Array, Feature, Scene
-from scenefit.jit import kernel, plain
+from scenefit import Array, Feature, Map, Scene
+from scenefit.bits import widened
+from scenefit.interfaces.obstacle import Obstacle
 from scenefit.scene import strips
 from scenefit.stats.histogram import Histogram
+from scenefit_builtins.filters.gaussian import gaussian_derivatives, kernel_radius
+
+Sigma = Annotated[float, Field(ge=0.3, le=200, description="The Gaussian's standard deviation, in pixels.")]
 
 ROUNDING = 3e-7
-Sigma = Annotated[float, Field(ge=0.3, le=200, description="The Gaussian's standard deviation, in pixels.")]
+"""How far float32 scatters a filtered value, as a share of the values that went in: a few times its precision."""
+SMALLEST_AREA = 150
+"""In units of σ². Responses within about σ of each other are nearly the same value, and a fit to few values is biased.
+On this area of Gaussian noise, the median γ is within 5% of the true 2."""
 
 
 class GaussianFeature(Feature):
@@ -26,158 +33,115 @@ class GaussianFeature(Feature):
     channel: tuple[float, float, float] | None = Field(
         None, description="Weights of red, green and blue. By default, luminance."
     )
+    stride: int | None = Field(
+        None,
+        ge=1,
+        le=256,
+        description="Take every so many pixels each way; 1 takes them all. By default maps have every pixel, and the "
+        "fits of `steered` and `invariant` skip pixels as far as σ and the picture's size allow.",
+    )
 
     @property
     def unit(self) -> str:
         return "full scale/pixel"
 
-    def derivatives(self, scene: Scene) -> tuple[Array, Array]:
-        """The rightward and the upward derivative: float32, NaN where the kernel leaves the valid pixels."""
-        # Only the latest pair is kept, so that memory does not grow with the number of scales.
-        latest: dict[object, tuple[Array, Array]] = scene.cached("gaussian derivatives", dict)
-        if (key := (self.sigma, self.channel)) not in latest:
-            latest.clear()
-            latest[key] = derivatives(self._pixels(scene, centred=True), self.sigma)
-        return latest[key]
-
-    def smoothed(self, scene: Scene) -> Array:
-        return smoothed(self._pixels(scene, centred=False), self.sigma)
-
-    def valid(self, scene: Scene) -> Array:
-        return np.isfinite(self.derivatives(scene)[0])
-
-    def flat(self, scene: Scene) -> Array | None:
-        fx, fy = self.derivatives(scene)
-        if self.channel is None or round(sum(self.channel), 12):
-            return flat_areas(fx, fy, self.sigma)
-        # Under changing light, float pixels keep a colour difference constant only to within their rounding.
-        noise = scene.cached("colour noise", lambda: np.abs(3e-8 * scene.mix(), dtype=np.float32))
-        flat = np.empty(scene.shape, bool)
-        for strip in strips(scene.shape):
-            flat[strip] = np.maximum(np.abs(fx[strip]), np.abs(fy[strip])) * self.sigma <= noise[strip]
-        return _widened(flat, self.sigma) if flat.any() else None
-
-    def histograms(
-        self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True
-    ) -> Iterator[Histogram]:
-        return (replace(each, noise=self.noise(scene)) for each in super().histograms(scene, where, step, tiled))
-
-    def noise(self, scene: Scene) -> float:
-        """How far float32 scatters responses that should be equal, as on a ramp."""
-        low, high = self._extent(scene)
-        return ROUNDING * (high - low) / self.sigma
-
     @property
     def source_methods(self) -> str:
+        """Words for what is filtered, and how."""
         channel = "luminance" if self.channel is None else "the channel {:g} R {:+g} G {:+g} B".format(*self.channel)
-        return f"{channel} (σ = {self.sigma:g} pixels, kernel radius {radius(self.sigma)})"
+        sampled = f", taken every {self.stride} pixels" if self.stride and self.stride > 1 else ""
+        return f"{channel} (σ = {self.sigma:g} pixels, kernel radius {kernel_radius(self.sigma)}{sampled})"
 
-    def _extent(self, scene: Scene) -> tuple[float, float]:
-        """The least and the greatest value in a few rows."""
+    def derivatives(self, scene: Scene, rows: Array | None = None, columns: Array | None = None) -> tuple[Array, Array]:
+        """Give the rightward and the upward derivative: float32, and NaN where the kernel leaves the valid pixels.
 
-        def compute() -> tuple[float, float]:
-            some = scene.mix(self.channel, slice(None, None, scene.shape[0] // 16 + 1))
-            some = some[np.isfinite(some)]
-            return (float(some.min()), float(some.max())) if some.size else (0, 0)
+        They are taken at the given `rows` and `columns`, or else at every pixel. Do not write to them.
+        """
+        places = tuple(None if each is None else each.tobytes() for each in (rows, columns))
+        # Only the latest pair is kept, so that memory does not grow with the number of scales.
+        latest: dict[object, tuple[Array, Array]] = scene.cached("gaussian derivatives", dict)
+        if (key := (self.sigma, self.channel, places)) not in latest:
+            latest.clear()
+            latest[key] = gaussian_derivatives(self._pixels(scene)[0], self.sigma, rows, columns)
+        return latest[key]
 
-        return scene.cached(("extent", self.channel), compute)
+    def map_places(self, scene: Scene) -> tuple[Array, Array]:
+        """Give the rows and the columns that the maps hold."""
+        height, width = scene.shape
+        return np.arange(0, height, self.stride), np.arange(0, width, self.stride)
 
-    def _pixels(self, scene: Scene, centred: bool) -> Array:
-        """Float32. Taking off a pedestal first keeps the digits of a faint pattern on a bright ground."""
-        low, high = self._extent(scene)
-        pedestal = min(max(0, low), high) if centred else 0
-        pixels = np.empty(scene.shape, np.float32)
-        for strip in strips(scene.shape):
-            np.subtract(scene.mix(self.channel, strip), pedestal, out=pixels[strip], casting="same_kind")
-        return pixels
+    def valid(self, scene: Scene) -> Array:
+        stride = self.stride or 1
+        return Map(self._defined(scene)[::stride, ::stride], stride=stride).expanded(scene.shape)
 
+    def obstacle(self, scene: Scene, where: Array) -> Obstacle | None:
+        needed = SMALLEST_AREA * self.sigma**2
+        pixels = np.count_nonzero(where)
+        fits_kernel = min(scene.shape) > 2 * kernel_radius(self.sigma)
+        if pixels >= needed or (not pixels and fits_kernel) or _area_covered(where, self.sigma) >= needed:
+            return None
+        side = math.ceil(math.sqrt(needed)) + 2 * kernel_radius(self.sigma)
+        return Obstacle(
+            "too_small",
+            f"the picture or region is too small for σ = {self.sigma:g} pixels",
+            f"use a smaller σ, or pictures of at least {side}×{side} pixels",
+            poolable=True,
+        )
 
-def radius(sigma: float) -> int:
-    return math.ceil(4 * sigma)
+    def histograms(
+        self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True, floors: Sequence[float] = ()
+    ) -> Iterator[Histogram]:
+        for histogram in super().histograms(scene, where, step, tiled, floors):
+            yield replace(histogram, noise=self.noise(scene))
 
+    def noise(self, scene: Scene) -> float:
+        """Give how far rounding scatters responses that should be equal, as on a ramp."""
+        low, high = _extremes(scene, self.channel)
+        spread = high - low
+        if self.channel is not None and scene.image.dtype.kind == "f":
+            # A colour difference between float pixels is only as exact as the pixels themselves.
+            spread = max(spread, *map(abs, _extremes(scene, None)))
+        return ROUNDING * spread / self.sigma
 
-def taps(sigma: float) -> tuple[Array, Array]:
-    """The kernels from their centres outward. Smoothing sums to 1, and a unit ramp has slope 1."""
-    offsets = np.arange(radius(sigma) + 1)
-    bell = np.exp(-0.5 * (offsets / sigma) ** 2)
-    smooth, slope = bell / (2 * bell.sum() - 1), offsets * bell / (2 * (offsets**2 * bell).sum())
-    return smooth.astype(np.float32), slope.astype(np.float32)
+    def _defined(self, scene: Scene) -> Array:
+        """Mark the pixels whose whole kernel lies on valid pixels. That needs no filtering."""
+        radius = kernel_radius(self.sigma)
+        defined = np.zeros(scene.shape, bool)
+        defined[radius:-radius, radius:-radius] = True
+        if scene.area < defined.size:
+            defined &= ~widened(~np.isfinite(self._pixels(scene)[0]), radius)
+        return defined
 
+    def _pixels(self, scene: Scene) -> tuple[Array, float]:
+        """Give the channel in float32 less a pedestal, and that pedestal.
 
-def derivatives(values: Array, sigma: float) -> tuple[Array, Array]:
-    """The rightward and the upward derivative, in float32. A flat area gives exactly zero."""
-    smooth, slope = taps(sigma)
-    return _filtered(values, smooth, slope), _filtered(values, -slope, smooth)
-
-
-def smoothed(values: Array, sigma: float) -> Array:
-    smooth, _ = taps(sigma)
-    return _filtered(values, smooth, smooth)
-
-
-def flat_areas(fx: Array, fy: Array, sigma: float) -> Array | None:
-    """The responses whose kernel touches a flat area. None if there is none."""
-    flat = fx == 0
-    if not flat.any() or not np.logical_and(flat, fy == 0, out=flat).any():
-        return None
-    return _widened(flat, sigma)
-
-
-def _widened(flat: Array, sigma: float) -> Array:
-    """Grows `flat` in place, by two kernel radii.
-
-    A flat area reaches a kernel radius beyond the pixels where both derivatives are zero. Within another radius, the
-    responses are those of its outline, which would drown a faint texture.
-    """
-    for lines in (flat, flat.T):
-        reach = 0
-        while step := min(reach + 1, 2 * radius(sigma) - reach):
-            before = lines.copy(order="K")
-            lines[step:] |= before[:-step]
-            lines[:-step] |= before[step:]
-            reach += step
-    return flat
-
-
-def _filtered(values: Array, down: Array, across: Array) -> Array:
-    out = np.empty(values.shape, np.float32)
-    _separable(plain(values.astype(np.float32, copy=False)).ravel(), down, across, out)
-    return out
-
-
-@kernel
-def _separable(values: Array, down: Array, across: Array, out: Array) -> None:
-    (height, width), reach = out.shape, down.size - 1
-    line = np.empty(width, np.float32)
-    for y in range(height):
-        row = out[y]
-        inside = reach <= y < height - reach and width > 2 * reach
-        for x in range(reach if inside else width):
-            row[x] = row[width - 1 - x] = np.nan
-        if inside:
-            _fold(values, y * width, width, down, line)
-            _fold(line, reach, np.int64(1), across, row[reach : width - reach])
+        Derivatives do not depend on it, and taking it off keeps the digits of a faint pattern on a bright ground.
+        """
+        latest: dict[object, tuple[Array, float]] = scene.cached("float32 channel", dict)
+        if self.channel not in latest:
+            latest.clear()
+            low, high = _extremes(scene, self.channel)
+            pedestal = min(max(0, low), high)  # The value in their range that is nearest to zero.
+            pixels = np.empty(scene.shape, np.float32)
+            for strip in strips(scene.shape):
+                np.subtract(scene.mix(self.channel, strip), pedestal, out=pixels[strip], casting="same_kind")
+            latest[self.channel] = pixels, pedestal
+        return latest[self.channel]
 
 
-@kernel(fuse=True)
-def _fold(source: Array, start: int, stride: int, weights: Array, out: Array) -> None:
-    """Filter along one axis. Opposite pixels are paired first, so an odd kernel cancels equal values exactly."""
-    sign, last = np.float32(1 if weights[0] else -1), weights.size - 1
-    centre, middle = source[start:], weights[0]
-    for i in range(out.size):
-        out[i] = middle * centre[i]
-    for k in range(1, last + 1, 4):  # Four taps a pass save most of the loads and stores of `out`.
-        a1, b1, w1 = _tap(source, start, stride, weights, k)
-        a2, b2, w2 = _tap(source, start, stride, weights, k + 1)
-        a3, b3, w3 = _tap(source, start, stride, weights, k + 2)
-        a4, b4, w4 = _tap(source, start, stride, weights, k + 3)
-        for i in range(out.size):
-            total = out[i] + w1 * (a1[i] + sign * b1[i]) + w2 * (a2[i] + sign * b2[i])
-            out[i] = total + w3 * (a3[i] + sign * b3[i]) + w4 * (a4[i] + sign * b4[i])
+def _extremes(scene: Scene, channel: tuple[float, float, float] | None) -> tuple[float, float]:
+    """Give the least and the greatest value in 16 evenly spread rows."""
+
+    def compute() -> tuple[float, float]:
+        some = scene.mix(channel, slice(None, None, scene.shape[0] // 16 + 1))
+        some = some[np.isfinite(some)]
+        return (float(some.min()), float(some.max())) if some.size else (0, 0)
+
+    return scene.cached(("extremes", channel), compute)
 
 
-@kernel
-def _tap(source: Array, start: int, stride: int, weights: Array, k: int) -> tuple[Array, Array, np.float32]:
-    """The pixels `k` ahead and `k` behind, and their weight. Past the kernel's end it is zero."""
-    offset = min(k, weights.size - 1) * stride
-    return source[start + offset :], source[start - offset :], weights[k] if k < weights.size else np.float32(0)
+def _area_covered(where: Array, sigma: float) -> int:
+    """Count the pixels of the σ-wide squares that hold a chosen pixel. A lone pixel speaks for its whole square."""
+    side = max(1, math.floor(sigma))
+    rows, columns = np.nonzero(where)
+    return np.unique(rows // side * where.shape[1] + columns // side).size * side**2

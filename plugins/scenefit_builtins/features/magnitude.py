@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal
 
-import numpy as np
-
-from scenefit import Array, Map, Scene
-from scenefit.jit import kernel
+from scenefit import Map, Scene
 from scenefit_builtins.features.gaussian import GaussianFeature
+from scenefit_builtins.filters.gaussian import gradient_magnitude
 
 
 class Magnitude(GaussianFeature):
@@ -21,17 +19,8 @@ class Magnitude(GaussianFeature):
         return "gradient magnitude"
 
     def maps(self, scene: Scene) -> Iterator[Map]:
-        fx, fy = self.derivatives(scene)
-        magnitude = np.empty_like(fx)
-        _hypot(fx.ravel(), fy.ravel(), magnitude.ravel())
-        yield Map(magnitude)
+        fx, fy = self.derivatives(scene, *self.map_places(scene))
+        yield Map(gradient_magnitude(fx, fy), stride=self.stride or 1)
 
     def methods(self) -> str:
         return f"the Gaussian gradient magnitude of {self.source_methods}"
-
-
-@kernel
-def _hypot(fx: Array, fy: Array, out: Array) -> None:
-    """Unlike NumPy's, this vectorises. In float64 the squares cannot overflow."""
-    for i in range(out.size):
-        out[i] = np.sqrt(np.float64(fx[i]) ** 2 + np.float64(fy[i]) ** 2)

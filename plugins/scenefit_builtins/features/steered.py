@@ -1,22 +1,39 @@
 """Gaussian derivatives in any direction, steered from the two along the axes."""
 
-from collections.abc import Iterator
-from typing import Literal
+import math
+from collections.abc import Iterator, Sequence
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
-from scipy import special
 
 from scenefit import Array, Map, Scene
+from scenefit.interfaces.feature import FLOOR_SHARE
 from scenefit.stats.grid import Grid
 from scenefit.stats.histogram import Histogram, Units
 from scenefit.stats.tiling import Tiling
-from scenefit_builtins.features import binning, polar
+from scenefit_builtins.features.direction_counts import count_directions, magnitude_summary
 from scenefit_builtins.features.gaussian import GaussianFeature
+from scenefit_builtins.filters.gaussian import kernel_radius
+from scenefit_builtins.filters.steering import steer, steering_weights
 
-POLAR_FROM = 9_000_000
-"""The number of responses, over all directions, from which one polar histogram is the quicker way."""
-FEWEST_FOR_TILES = 10_000
+STRIDE_RULES = ((2 / 3, 30_000), (4 / 3, 350_000))
+"""A stride may be up to this many σ if it leaves this many samples. Responses are smooth at the scale of σ, so skipping
+pixels then moves an estimate by a few tenths of a percent, which is far below its standard error."""
+SPARSE_SHARE = 0.2
+"""A selection of less than this share of the picture, such as its edges, is counted at every pixel."""
+
+
+class _Gradients(NamedTuple):
+    """The derivatives at a sample of the pixels, and which of them count."""
+
+    fx: Array
+    fy: Array
+    chosen: Array
+    pixels_each: float
+    """How many pixels each chosen sample stands for."""
+    mean_magnitude: float
+    largest_magnitude: float
 
 
 class Steered(GaussianFeature):
@@ -27,71 +44,143 @@ class Steered(GaussianFeature):
         72, ge=1, le=720, description="Around the full circle. Of two opposite directions, the first is reported."
     )
 
+    references: ClassVar[tuple[str, ...]] = (
+        "Freeman, W. T. and Adelson, E. H. (1991). The design and use of steerable filters. IEEE Transactions on "
+        "Pattern Analysis and Machine Intelligence, 13, 891-906.",
+    )
+
     @property
     def quantity(self) -> str:
         return "Gaussian derivative"
 
     @property
     def angles(self) -> Array:
-        """The reported directions, in degrees."""
-        return np.arange(self.directions if self.directions % 2 else self.directions // 2) * 360 / self.directions
+        """The reported directions, in degrees. Opposite directions differ only in sign."""
+        reported = self.directions if self.directions % 2 else self.directions // 2
+        return np.arange(reported) * 360 / self.directions
 
     def maps(self, scene: Scene) -> Iterator[Map]:
-        fx, fy = self.derivatives(scene)
-        for angle, (cos, sin) in zip(self.angles.tolist(), self._steering(), strict=True):
-            yield Map(cos * fx + sin * fy, {"direction": angle})
+        fx, fy = self.derivatives(scene, *self.map_places(scene))
+        for angle in self.angles.tolist():
+            yield Map(steer(fx, fy, angle), {"direction": angle}, self.stride or 1)
+
+    def noise_floors(self, scene: Scene, where: Array) -> list[float]:
+        """Give all directions one floor. Around the circle, the mean of |cos| is 2/π."""
+        mean_response = 2 / math.pi * self._gradients(scene, where).mean_magnitude
+        return [FLOOR_SHARE * mean_response] * len(self.angles)
 
     def histograms(
-        self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True
+        self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True, floors: Sequence[float] = ()
     ) -> Iterator[Histogram]:
-        """One stack with a row for each direction, and a last row for the pool."""
+        """Yield one stack with a row for each direction, and a last row for the pool."""
         if step is not None:
             raise scene.error(f"the values of {self.type!r} are not rounded, so it takes no step")
-        fx, fy = self.derivatives(scene)
-        where, steering = where & np.isfinite(fx), self._steering()
-        pixels = int(np.count_nonzero(where))
-        grid, off_centre = binning.survey(fx, fy, where, pixels, steering)
-
-        counts, rough = np.zeros((len(steering), 2 * grid.side() + 1)), np.ones(len(steering), bool)
-        if pixels * len(steering) >= POLAR_FROM and len(steering) > 4:
-            counts, rough = polar.counts(fx, fy, where, steering, grid)
-        if rough.any():
-            counts[rough] = binning.counts(fx, fy, where, steering[rough], grid)
-
-        tiling = Tiling.of(where, fx, fy) if tiled else Tiling.whole(fx.shape)
-        if tiling.shape == (1, 1):
-            by_tile = np.add.reduceat(counts, np.arange(0, counts.shape[1], Grid.MERGED), axis=1)[..., None]
-        else:  # Responses closer than σ say little that is new about how tiles differ.
-            stride = max(1, min(round(self.sigma), int((pixels / FEWEST_FOR_TILES) ** 0.5)))
-            by_tile = binning.counts_by_tile(fx, fy, where, steering, grid, tiling, stride)
-        counts, by_tile, edges = _with_pool(counts, float), _with_pool(by_tile, np.float32), grid.edges
-        stack = Histogram(
-            edges,
-            counts[:, :-1],
-            np.broadcast_to((edges[:-1] + edges[1:]) / 2, counts[:, :-1].shape),
-            counts[:, -1],
-            Units(by_tile[:, :-1], by_tile[:, -1], tiling.touching),
-            [{"direction": angle} for angle in [*self.angles.tolist(), None]],
-            symmetric=np.arange(len(counts)) == len(steering),
-            noise=self.noise(scene),
-        ).trimmed()
-        if off_centre:  # As on a steep ramp: each direction then needs bins about its own centre.
-            yield from super().histograms(scene, where, tiled=tiled)
+        stack = self._stack(scene, where, tiled, floors[0] if floors else 0.0)
+        if _has_narrow_row(stack):
+            # As on a steep ramp: bins about zero are too wide, and each direction needs bins about its own centre.
+            yield from super().histograms(scene, where, None, tiled, floors)
             stack = stack.rows(slice(-1, None))
         yield stack
 
     def methods(self) -> str:
         return f"Gaussian derivatives of {self.source_methods} in {self.directions} directions, each alone and pooled"
 
-    def _steering(self) -> Array:
-        """Each direction's cosine and sine, exactly zero along the axes."""
-        return np.column_stack([special.cosdg(self.angles), special.sindg(self.angles)]).astype(np.float32)
+    def _stack(self, scene: Scene, where: Array, tiled: bool, floor: float) -> Histogram:
+        gradients, weights = self._gradients(scene, where), steering_weights(self.angles)
+        # A response can pass the magnitude by a rounding error.
+        grid = Grid.with_floor(floor or _faintest(gradients, weights), 1.001 * gradients.largest_magnitude)
+        tiling = Tiling.of(gradients.chosen) if tiled else Tiling.whole(gradients.chosen.shape)
+        counts, by_tile, zeros = count_directions(gradients.fx, gradients.fy, gradients.chosen, weights, grid, tiling)
+
+        # Counts are of pixels whatever the stride, so that a collection weighs each scene by its size.
+        counts = _with_pool(counts * gradients.pixels_each)
+        zeros = np.vstack([zeros, zeros.mean(axis=0)])
+        edges = grid.edges
+        return Histogram(
+            edges,
+            counts,
+            values=np.broadcast_to((edges[:-1] + edges[1:]) / 2, counts.shape),
+            zeros=zeros.sum(axis=1) * gradients.pixels_each,
+            units=Units(_with_pool(by_tile), zeros, tiling.shape),
+            labels=[{"direction": angle} for angle in [*self.angles.tolist(), None]],
+            symmetric=np.arange(len(counts)) == len(weights),
+            noise=self.noise(scene),
+            noise_floor=floor,
+        ).trimmed()
+
+    def _gradients(self, scene: Scene, where: Array) -> _Gradients:
+        """Filter only where the pixels `where` are sampled."""
+        pixels = int(np.count_nonzero(where))
+        if self.stride:
+            rows, columns = self.map_places(scene)
+        else:
+            stride = automatic_stride(self.sigma, pixels) if pixels >= SPARSE_SHARE * where.size else 1
+            rows, columns = (_staggered(side, kernel_radius(self.sigma), stride) for side in scene.shape)
+        fx, fy = self.derivatives(scene, rows, columns)
+        chosen, count, mean, largest = magnitude_summary(fx, fy, where, rows, columns)
+        skips_pixels = not self.stride and stride > 1
+        return _Gradients(fx, fy, chosen, pixels / count if skips_pixels and count else 1, mean, largest)
 
 
-def _with_pool(counts: Array, dtype: type) -> Array:
-    """With one more row: the mean of the others and their mirror images, so that it too counts pixels."""
-    stack: Array = np.empty((len(counts) + 1, *counts.shape[1:]), dtype)
+def automatic_stride(sigma: float, pixels: int) -> int:
+    """Choose how many pixels apart the responses are sampled for a fit.
+
+    Parameters
+    ----------
+    sigma : float
+        The Gaussian's standard deviation, in pixels.
+    pixels : int
+        How many pixels there are to sample from.
+
+    Returns
+    -------
+    int
+
+    Examples
+    --------
+    >>> [automatic_stride(3, side**2) for side in (200, 400, 1000, 4000)]
+    [1, 2, 2, 4]
+    """
+    allowed = (min(sigmas * sigma, math.sqrt(pixels / samples)) for sigmas, samples in STRIDE_RULES)
+    return max(1, math.floor(max(allowed)))
+
+
+def _staggered(side: int, margin: int, stride: int) -> Array:
+    """Give lines `stride` apart between the margins, which slip by one pixel after each of `stride` equal runs.
+
+    A strict lattice would see only some phases of a grating whose period is a multiple of the stride. With the slips,
+    it sees them all equally.
+    """
+    count = max(side - 2 * margin, 0) // stride
+    steps = np.arange(count) * stride
+    return margin + steps + steps // max(count, 1)
+
+
+def _faintest(gradients: _Gradients, weights: Array) -> float:
+    """Without a noise floor, say where the bins begin: below all but about 1% of each direction's responses."""
+    places = np.flatnonzero(gradients.chosen)
+    places = places[:: places.size // 512 + 1]
+    sizes = np.abs(weights @ np.array([gradients.fx.take(places), gradients.fy.take(places)]))
+    if not sizes.any():
+        return gradients.largest_magnitude or 1.0
+    sizes[sizes == 0] = gradients.largest_magnitude
+    faint = float(np.sort(sizes)[:, places.size // 100].min())
+    return max(faint / 4, gradients.largest_magnitude * 2.0**-100)  # Their ratio must fit in a float32.
+
+
+def _with_pool(counts: Array) -> Array:
+    """Add a row for the pool: the mean of the directions and their opposites, so that it too counts pixels."""
+    stack = np.empty((len(counts) + 1, *counts.shape[1:]), counts.dtype)
     stack[:-1] = counts
-    stack[-1] = stack[:-1].mean(axis=0)
-    stack[-1, :-1] = (stack[-1, :-1] + stack[-1, -2::-1]) / 2
+    mean = stack[:-1].mean(axis=0)
+    stack[-1] = (mean + mean[::-1]) / 2  # The bins are symmetric, so reversing them changes the responses' sign.
     return stack
+
+
+def _has_narrow_row(stack: Histogram) -> bool:
+    """Tell whether some direction's responses lie far from zero for their spread."""
+    so_far = np.cumsum(stack.counts, axis=1)
+    bins = [np.argmax(so_far >= level * so_far[:, -1:], axis=1) for level in (0.25, 0.5, 0.75)]
+    quartiles = stack.values[0][np.array(bins)]
+    # Within the floor the bins are too wide to tell, and the values' places do not matter.
+    return bool((Grid.needs_origin(quartiles) & (np.abs(quartiles[1]) > stack.noise_floor) & (so_far[:, -1] > 0)).any())

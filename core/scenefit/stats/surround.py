@@ -1,0 +1,206 @@
+"""Finds a uniform surround: a frame, a letterbox, or the plain ground that an object stands on.
+
+A surround is no part of the scene. Its flat area and its long, strong outline would decide a fit to filter responses.
+It is known by filling two opposite sides of the picture with one value, which a sky or a wall hardly ever does.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenefit.bits import bounding_box, widened
+from scenefit.scene import REC_601
+from scenefit.tables import Array
+
+TOLERANCE = 4 / 255
+"""Values this close, as a share of the picture's range, are alike. That covers dither, and JPEG away from edges."""
+NOISE_TOLERANCE = 3.5
+"""On a noisy ground, values within this many standard deviations of the noise are alike too..."""
+WIDEST_TOLERANCE = 1 / 20
+"""...up to this share of the picture's range. Beyond that the noise is the picture."""
+LOOSE = 4
+"""JPEG keeps colour, and luminance beside an edge, about this many times less well."""
+PLAIN_SHARE = 0.98
+"""A line of pixels is plain if this share of it is alike. The rest allows for dust, or a small caption."""
+JPEG_BLOCK = 8
+"""JPEG spreads an edge's ringing over a block of this many pixels."""
+RINGING_SHARE = 0.2
+"""Ringing takes less than this share of a line beyond the loose tolerance."""
+SOFT_OUTLINE = 2
+"""Resizing or anti-aliasing blends a surround into this many pixels of the picture."""
+MOST_NESTED = 3
+"""Such as a frame around a letterbox around a ground."""
+RANGE_PIXELS = 50_000
+"""This many pixels, or up to four times as many, are enough to find a picture's range."""
+
+
+def uniform_surround(image: Array, mask: Array | None = None) -> Array | None:
+    """Find the frame, letterbox or plain ground of a picture.
+
+    Parameters
+    ----------
+    image : ndarray, shape (rows, columns) or (rows, columns, 3)
+        Grey or RGB values on any scale. Those that are not finite are invalid.
+    mask : ndarray of bool, optional
+        The valid pixels.
+
+    Returns
+    -------
+    ndarray of bool, or None
+        The surround, and the two pixels along it into which it may blend. None if there is no surround, which is
+        nearly always settled by the picture's outermost pixels.
+
+    Examples
+    --------
+    >>> texture = np.random.default_rng(0).random((40, 60))
+    >>> uniform_surround(texture) is None
+    True
+    >>> letterboxed = np.pad(texture, [(10, 10), (0, 0)])
+    >>> uniform_surround(letterboxed)[:, 0].sum().item()
+    24
+    """
+    box = np.s_[:, :] if mask is None else bounding_box(mask)
+    found = _surround(np.atleast_3d(image)[box], None if mask is None else mask[box], MOST_NESTED)
+    if found is None:
+        return None
+    surround = np.zeros(image.shape[:2], bool)
+    surround[box] = found if mask is None else found & mask[box]
+    return widened(surround, SOFT_OUTLINE)
+
+
+@dataclass(frozen=True)
+class _Plain:
+    """The colour that fills two opposite sides, and how far a pixel may differ from it in luma and still be alike."""
+
+    colour: Array
+    tolerance: float
+
+    def deviation(self, image: Array, mask: Array | None) -> Array:
+        """Give each pixel's difference from the colour, in tolerances. It is NaN where the pixel is invalid."""
+        precision = np.result_type(image.dtype, np.float32)
+        differences = [np.subtract(image[..., k], level, dtype=precision) for k, level in enumerate(self.colour)]
+        deviation = np.abs(_luma(differences))
+        for difference in differences if len(differences) > 1 else ():
+            np.maximum(deviation, np.abs(difference) / LOOSE, out=deviation)
+        deviation[~np.isfinite(deviation) if mask is None else ~(np.isfinite(deviation) & mask)] = np.nan
+        return deviation / self.tolerance
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _surround(image: Array, mask: Array | None, layers: int) -> Array | None:
+    """Find the outermost layer of surround, and up to `layers` - 1 more inside it."""
+    plain = _plain_sides(image, mask) if image.size else None
+    if plain is None:
+        return None
+    deviation = plain.deviation(image, mask)
+    unlike = deviation > 1
+    busy_rows, busy_columns = _busy_lines(unlike), _busy_lines(unlike.T)
+    if not (busy_rows.any() and busy_columns.any()):
+        return None  # The whole picture is plain, so there is nothing for it to surround.
+
+    # Look inward from the top, the bottom, the left and the right.
+    views = deviation, deviation[::-1], deviation.T, deviation.T[::-1]
+    depths = np.array([busy.argmax() for busy in (busy_rows, busy_rows[::-1], busy_columns, busy_columns[::-1])])
+    past_ringing = np.array([_past_ringing(view, depth) for view, depth in zip(views, depths, strict=True)])
+    inside = unlike[_inset(past_ringing, unlike.shape)]
+    if not inside.size:
+        return None
+    # A frame ends at a straight edge. A ground runs on around the object, so the next line is still mostly alike.
+    runs_on = np.array([line.mean() < 0.5 for line in (inside[0], inside[-1], inside[:, 0], inside[:, -1])])
+
+    found = np.ones(unlike.shape, bool)
+    if _is_ground(depths, runs_on):
+        found[_inset(depths, unlike.shape)] = False
+        return found | _connected(~unlike, found)
+
+    # A frame that runs on has met a part of the picture in its own colour, such as a white sky. That part stays.
+    opposite = past_ringing[[1, 0, 3, 2]]
+    thickness = np.where(runs_on, np.minimum(past_ringing, opposite), past_ringing)
+    if not thickness.any():
+        return None
+    box = _inset(thickness, unlike.shape)
+    nested = _surround(image[box], None if mask is None else mask[box], layers - 1) if layers > 1 else None
+    found[box] = False if nested is None else nested
+    return found
+
+
+def _plain_sides(image: Array, mask: Array | None) -> _Plain | None:
+    """Find a colour that fills the top and the bottom line, or else the left and the right."""
+    # The extremes are far quicker to find than the range proper, and are enough to rule out most pictures.
+    extreme_range = float(np.fmax.reduce(image, axis=None)) - float(np.fmin.reduce(image, axis=None))
+    for first, last in ((np.s_[0], np.s_[-1]), (np.s_[:, 0], np.s_[:, -1])):
+        pixels = np.concatenate([image[first], image[last]]).astype(float)
+        luma = _luma(pixels.T)
+        valid = np.isfinite(luma)
+        if mask is not None:
+            valid &= np.concatenate([mask[first], mask[last]])
+        if np.count_nonzero(valid) <= valid.size / 2:
+            continue
+
+        luma = luma[valid]
+        needed = _quantile(np.abs(luma - _quantile(luma, 0.5)), PLAIN_SHARE)
+        # Neighbours with independent noise of 1 sd differ by 1.13 on average. Shading adds next to nothing to that.
+        noise = np.abs(np.diff(luma)).mean() / 1.13
+        if needed > _tolerance(extreme_range, noise):
+            continue
+        tolerance = _tolerance(_range(image, mask), noise)
+        if needed <= tolerance and tolerance > 0:
+            return _Plain(np.median(pixels[valid], axis=0), tolerance)
+    return None
+
+
+def _tolerance(picture_range: float, noise: float) -> float:
+    return max(TOLERANCE * picture_range, min(NOISE_TOLERANCE * noise, WIDEST_TOLERANCE * picture_range))
+
+
+def _range(image: Array, mask: Array | None) -> float:
+    """Give the range of luma without its extreme thousandths, so that a glint does not widen it."""
+    step = max(1, int((image.shape[0] * image.shape[1] / RANGE_PIXELS) ** 0.5))
+    luma = _luma(np.moveaxis(image[::step, ::step], 2, 0).astype(float))
+    luma = luma[np.isfinite(luma) if mask is None else np.isfinite(luma) & mask[::step, ::step]]
+    return _quantile(luma, 0.999) - _quantile(luma, 0.001) if luma.size else 0.0
+
+
+def _quantile(values: Array, level: float) -> float:
+    """Give the value at a quantile, at a tenth of the fixed cost of `np.quantile`."""
+    place = round(level * (values.size - 1))
+    return float(np.partition(values, place)[place])
+
+
+def _luma(channels: Sequence[Array] | Array) -> Array:
+    if len(channels) == 1:
+        return channels[0]
+    return REC_601[0] * channels[0] + REC_601[1] * channels[1] + REC_601[2] * channels[2]
+
+
+def _busy_lines(unlike: Array) -> Array:
+    """Mark the rows that are not plain."""
+    return np.count_nonzero(unlike, axis=1) > (1 - PLAIN_SHARE) * unlike.shape[1]
+
+
+def _past_ringing(deviation: Array, depth: int) -> int:
+    """Go on from `depth` plain rows to the picture's edge, if only a JPEG block of nearly plain rows lies between."""
+    is_picture = (deviation[depth : depth + JPEG_BLOCK] > LOOSE).mean(axis=1) > RINGING_SHARE
+    return depth + int(is_picture.argmax()) if depth and is_picture.any() else depth
+
+
+def _inset(depths: Array, shape: tuple[int, ...]) -> tuple[slice, slice]:
+    top, bottom, left, right = depths
+    return slice(top, shape[0] - bottom), slice(left, shape[1] - right)
+
+
+def _is_ground(depths: Array, runs_on: Array) -> bool:
+    """Tell whether the colour runs on from all four sides, or from three where the fourth cuts the object off."""
+    return bool(runs_on.all() or (np.array_equal(runs_on, depths > 0) and runs_on.sum() == 3))
+
+
+def _connected(alike: Array, outside: Array) -> Array:
+    """Mark the `alike` pixels that can be reached from `outside` without crossing the object."""
+    from scipy import ndimage
+
+    pieces, count = ndimage.label(alike)
+    reached = np.zeros(count + 1, bool)
+    reached[pieces[outside]] = True
+    reached[0] = False  # This is the label of all that is not alike.
+    return reached[pieces]
