@@ -94,10 +94,8 @@ class Fit:
         lines = [f"{self.distribution.type} by {self.distribution.estimator}, n = {self.n:,}: {self.status}"]
         for name, value in self.params.items():
             lines.append(f"  {name} = {value:.5g}" + (f" ± {error:.2g}" if (error := self.stderr[name]) else ""))
-        if self.flat_fraction and self.distribution.estimator == "ml":
-            lines.append(f"  {self.flat_fraction:.1%} of the values are exact zeros, and were set aside")
-        if self.status == "at_bound":
-            lines.append("  an estimate reached the end of its domain; if the values were rounded, state the step")
+        if self.flat_fraction:
+            lines.append(f"  {self.flat_fraction:.1%} of the values are exact zeros")
         if self.misfit is not None:
             p_value = "none" if self.p_value is None else f"{self.p_value:.3g}"
             verdict = {True: "accepted", False: "not accepted", None: "undecided"}[self.accepted]

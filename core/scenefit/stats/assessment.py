@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from scenefit.stats import anderson_darling, dependent, independent
+from scenefit.stats import anderson_darling, dependent, independent, likelihood
 from scenefit.stats.dependent import Split
 from scenefit.stats.estimation import best_of_family
 from scenefit.stats.evidence import Evidence
@@ -28,7 +28,7 @@ class Assessor:
     independent: bool = False
     doubt: str = ""
     """Why no p-value or standard error would be honest, if the caller knows of a reason."""
-    _whole: Split | None = field(default=None, init=False)
+    _wholes: dict[bool, Split] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, histogram: Histogram) -> "Assessor":
@@ -43,7 +43,7 @@ class Assessor:
         if not by_likelihood:  # A² has no usable null at any other estimate, so the family is tested at this one.
             family = replace(model, params=best_of_family(distribution, sample))
             misfit = anderson_darling.misfit(distribution, sample, family.params)
-        held = _cusps(model)
+        held = likelihood.cusps(model, sample)
         smooth = replace(model, free=model.free & ~held)
 
         if self.independent and by_likelihood:
@@ -64,16 +64,12 @@ class Assessor:
         return _explained(found, distribution.estimated, held)
 
     def _split(self, histogram: Histogram, sample: Sample) -> Split:
-        if sample.floor is not None:
-            return Split.of(histogram, sample if sample.coarse else histogram.sample.beyond(sample.floor))
-        self._whole = self._whole or Split.of(histogram, histogram.sample)
-        return self._whole
-
-
-def _cusps(model: Model) -> Array:
-    """For each row, the free parameters in which the likelihood has a cusp."""
-    irregular, smooth = model.distribution.irregular(model.params), np.zeros(len(model.free), bool)
-    return np.column_stack([irregular.get(name, smooth) for name in model.distribution.estimated]) & model.free
+        if sample.tail_start is not None:
+            return Split.of(histogram, histogram.sample.beyond(sample.tail_start))
+        counts_zeros = sample.noise_floor is not None and bool(histogram.zeros.any())
+        if counts_zeros not in self._wholes:
+            self._wholes[counts_zeros] = Split.of(histogram, replace(histogram.sample, noise_floor=sample.noise_floor))
+        return self._wholes[counts_zeros]
 
 
 def _without_errors(found: Evidence, rows: Array) -> Evidence:

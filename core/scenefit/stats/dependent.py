@@ -13,7 +13,7 @@ from scenefit.stats.evidence import Evidence, in_reported_units, reported
 from scenefit.stats.grid import Grid
 from scenefit.stats.histogram import Histogram, Units
 from scenefit.stats.likelihood import Model
-from scenefit.stats.parameters import Params
+from scenefit.stats.parameters import Params, covered
 from scenefit.stats.split import Split, layout_of
 from scenefit.stats.variance import FEWEST_UNITS
 from scenefit.tables import Array
@@ -81,10 +81,7 @@ def jackknife(histogram: Histogram, rows: Array, model: Model) -> Params:
         wide_bins = histogram.sample.rows(np.array([row])).merged(wide_bounds[None])
         # A stack with one row for each unit, which holds all values but that unit's.
         others = replace(wide_bins.rows(np.zeros(len(by_unit), int)), weights=by_unit.sum(axis=0) - by_unit)
-        if (floor := distribution.floor(others)) is not None:
-            others = others.beyond(floor)
-        if distribution.keeps_zeros:
-            others = others.with_zeros(zeros.sum() - zeros)
+        others = covered(distribution.parameters, others.with_zeros(zeros.sum() - zeros))
         estimates = reported(model, distribution.estimate(others))
 
         sizes = by_unit.sum(axis=1) + zeros

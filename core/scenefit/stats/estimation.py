@@ -9,38 +9,51 @@ from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
 
-def estimate_rows(distribution: Family, sample: Sample, rows: Array, estimator: str) -> Params:
-    """Estimates for the chosen `rows`, and NaN for the others."""
+def maximum_likelihood(distribution: Family, sample: Sample) -> Params:
+    """Each row's maximum likelihood estimates, with rounding, the noise floor and fixed parameters allowed for.
+
+    A family's own formula need know of none of these. Where it does not, its answer starts a numeric search.
+    """
+    found = distribution.maximum_likelihood(sample)
+    ignores_floor = not distribution.allows_for_noise_floor and sample.n_censored.any()
+    ignores_fixed = not all((found[name] == value).all() for name, value in distribution.fixed.items())
+    if not (sample.rounded or ignores_floor or ignores_fixed):
+        return found
+    usable, fallback = succeeded(distribution, found), distribution.starting_values(sample)
+    start = {name: np.where(usable, found[name], fallback[name]) for name in distribution.parameters}
+    return likelihood.maximise(distribution, sample if sample.rounded else sample.condensed, start)
+
+
+def estimate(distribution: Family, sample: Sample, rows: Array) -> Params:
+    """The estimates by the family's `estimator` for the `rows` that a mask picks, and NaN for the others."""
     params = {name: np.full(len(sample), np.nan) for name in distribution.parameters}
     if rows.any():
-        sample = sample.rows(rows)
-        estimate = distribution.estimate if estimator == distribution.estimator else distribution.maximum_likelihood
-        found = estimate(sample)
-        if sample.rounded and estimator == "ml":  # That took intervals for points, so it is only a start.
-            usable = outcome(distribution, found) == "ok"
-            start = {
-                name: np.where(usable, found[name], domain.initial(sample))
-                for name, domain in distribution.parameters.items()
-            }
-            found = likelihood.maximise(distribution, sample, start)
+        part = sample.rows(rows)
+        found = (
+            maximum_likelihood(distribution, part) if distribution.estimator == "ml" else distribution.estimate(part)
+        )
         for name in params:
             params[name][rows] = found[name]
     return params
 
 
+def succeeded(distribution: Family, params: Params) -> Array:
+    """The rows in which every parameter lies inside its domain."""
+    return np.logical_and.reduce([domain.contains(params[name]) for name, domain in distribution.parameters.items()])
+
+
 def outcome(distribution: Family, params: Params) -> Array:
-    bound, missing = np.zeros((2, len(next(iter(params.values())))), bool)
-    for name, domain in distribution.parameters.items():
-        bound = bound | (params[name] <= domain.low) | (params[name] >= domain.high)
-        missing = missing | np.isnan(params[name])
-    status = np.full(len(bound), "ok", object)
-    status[missing] = "no_solution"
-    status[bound] = "at_bound"
+    """Each row's status: "ok", "at_bound" or "no_solution"."""
+    status = np.full(len(next(iter(params.values()))), "ok", object)
+    if (failed := ~succeeded(distribution, params)).any():
+        status[failed] = "no_solution"
+        for name, domain in distribution.parameters.items():
+            status[(params[name] <= domain.low) | (params[name] >= domain.high)] = "at_bound"
     return status
 
 
 def best_of_family(distribution: Family, sample: Sample) -> Params:
-    """The maximum likelihood estimates, and NaN where they fail."""
-    best = estimate_rows(distribution, sample, np.ones(len(sample), bool), "ml")
-    failed = outcome(distribution, best) != "ok"
-    return {name: np.where(failed, np.nan, value) for name, value in best.items()}
+    """The maximum likelihood estimates, whatever the family's `estimator`, and NaN where they fail."""
+    best = maximum_likelihood(distribution, sample)
+    found = succeeded(distribution, best)
+    return {name: np.where(found, best[name], np.nan) for name in distribution.parameters}

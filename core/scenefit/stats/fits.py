@@ -12,6 +12,18 @@ from scenefit.stats.parameters import Params
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array, Labels, Table, concatenate, from_rows
 
+STATUS_NOTES = {
+    "empty": "no value was selected",
+    "constant": "the values are all the same",
+    "mostly_flat": "over half of the values lie within the noise floor; select a textured region",
+    "too_small": "there are too few values",
+    "outside_support": "some values lie outside the model's support",
+    "at_bound": "an estimate reached the end of its domain; if the values were rounded, state the step",
+    "no_solution": "the estimator has no solution",
+}
+"""By the statuses that fitting itself gives, why there are no estimates."""
+ZEROS_SET_ASIDE = "exact zeros were set aside, since with them this family's likelihood has no maximum"
+
 
 @dataclass(frozen=True, eq=False)
 class Fits:
@@ -29,8 +41,8 @@ class Fits:
         The values that the estimator used.
     status : ndarray of str
         ``"ok"``, or why there is no estimate.
-    flat_fraction : ndarray
-        The share of the values that are exact zeros or flat.
+    flat_fraction, floor_fraction : ndarray
+        The share of the values that are exact zeros, and the share that lie within the noise floor.
     params, stderr : dict of ndarray
         The parameters and the quantities derived from them, and their standard errors.
     misfit : ndarray
@@ -42,7 +54,7 @@ class Fits:
     units : ndarray
         The effective number of independent draws, tiles or scenes behind the p-value and the standard errors.
     note : list of str
-        Why something is missing.
+        Why something is missing or not accepted, and what was set aside.
     extra : dict of columns
         Further columns that an analysis wants in the table.
     """
@@ -52,6 +64,7 @@ class Fits:
     sample: Sample
     status: Array
     flat_fraction: Array
+    floor_fraction: Array
     params: Params
     stderr: Params
     misfit: Array
@@ -124,6 +137,7 @@ def _result_columns(fits: Fits) -> Table:
         "status": fits.status.tolist(),
         "n": fits.n,
         "flat_fraction": fits.flat_fraction,
+        "floor_fraction": fits.floor_fraction,
     }
     for name, estimate in fits.params.items():
         columns[name] = estimate

@@ -1,78 +1,126 @@
-"""Any distribution's likelihood on a stack of samples: its derivatives, its maximum and each value's influence."""
+"""Any distribution's likelihood on a stack of samples: its derivatives, its maximum and each value's influence.
+
+Derivatives come from finite differences, so a family needs nothing but its log density. They are taken in the
+unit-free steps that each `Parameter` defines, so one step size suits values of any magnitude.
+"""
 
 import functools
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
 from scenefit.stats.family import Family
-from scenefit.stats.parameters import Location, Params, Scale, as_columns, chosen
+from scenefit.stats.parameters import Location, Params, Scale, as_columns, chosen, names_of
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
 SMALL_STEP = 1e-4
+"""For second differences in float64, this balances rounding against truncation."""
 STRIDES = np.array([0, 3, 1, 0.3, 0.05, 0.003])
-"""The multiples of Newton's step that each round tries."""
+"""The multiples of Newton's step that each round tries. The first gives the height that the others must beat."""
+MOST_ROUNDS = 150
+BOTH_SIDES = np.array([-1.0, 1.0])
 
 
 @dataclass(frozen=True)
 class Model:
-    """A distribution at one set of parameters a row, which can be moved in unit-free steps."""
+    """A distribution at one set of parameters a row, which can be moved in unit-free steps.
+
+    Parameters
+    ----------
+    distribution : Distribution
+        The family.
+    params : dict of ndarray
+        One value a row.
+    spread : ndarray
+        Each row's width, which is a step of one for a location.
+    free : ndarray of bool, of shape (rows, estimated parameters)
+        Which parameters may move.
+    """
 
     distribution: Family
     params: Params
     spread: Array
     free: Array
-    """Of shape (rows, estimated parameters): which of them may move."""
 
     @classmethod
     def on(cls, sample: Sample, distribution: Family, params: Params) -> "Model":
+        """Make the model of a sample. The location of a row that is symmetric by construction is not free."""
         symmetric = np.zeros(len(sample), bool) if sample.symmetric is None else sample.symmetric
-        return cls(distribution, params, sample.spread, ~(symmetric[:, None] & _locations(distribution)))
+        return cls(distribution, params, sample.spread, ~(symmetric[:, None] & _is_location(distribution)))
 
     def moved(self, steps: Array) -> Params:
-        """The parameters after `steps`, of shape (trials, rows or 1, estimated parameters)."""
-        moved, steps = dict(self.params), steps * self.free
+        """Give the parameters after `steps`, of shape (trials, rows or 1, estimated parameters)."""
+        domains, moved, steps = self.distribution.parameters, dict(self.params), steps * self.free
         for i, name in enumerate(self.distribution.estimated):
-            moved[name] = self.distribution.parameters[name].moved(moved[name], steps[..., i], self.spread)
+            moved[name] = domains[name].moved(moved[name], steps[..., i], self.spread)
+        for name in self.distribution.fixed:  # So that whatever is computed from them has the axis of trials too.
+            moved[name] = np.broadcast_to(moved[name], steps.shape[:-1])
         return moved
 
     def nudged(self, step: float) -> Params:
-        """The parameters as they are, and then with each in turn moved by `step`."""
-        return self.moved(step * np.eye(self.free.shape[1] + 1)[:, None, 1:])
+        """Give the parameters as they are, and then with each in turn moved by `step`."""
+        return self.moved(step * _none_then_each(self.free.shape[1]))
 
 
 def pointwise(distribution: Family, sample: Sample, params: Params) -> Array:
-    """Each value's log likelihood: its density, or the mass of the interval that it stands for if it is rounded."""
+    """Each value's log likelihood, and zero where there is no weight.
+
+    That is its log density or, if it is rounded or lies within the noise floor, the log probability of the interval
+    that it stands for. The parameters may have axes of their own in front of the rows.
+    """
     p = as_columns(params)
     if sample.rounded and sample.edges is not None:
-        below, above = distribution.log_tails(sample.edges, p)
-        # The difference is taken in the smaller tail, where it keeps its digits.
-        left = below[..., 1:] < above[..., :-1]
-        large, small = np.where(left, below[..., 1:], above[..., :-1]), np.where(left, below[..., :-1], above[..., 1:])
-        terms = large + np.log(-np.expm1(small - large))
+        terms = log_probability_between(distribution, sample.edges, p)
     else:
         terms = distribution.logpdf(sample.values, p)
+        if sample.noise_floor is not None and sample.n_censored.any():
+            within = log_probability_between(distribution, sample.noise_floor[:, None] * BOTH_SIDES, p)
+            terms = np.where(sample.censored, within, terms)
     return np.where(sample.weights > 0, terms, 0)
 
 
-def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Array, Array]:
-    """Each value's score, of shape (rows, parameters, values), and each row's mean curvature.
+def log_probability_between(distribution: Family, edges: Array, p: Params) -> Array:
+    """The log probability of each interval between neighbours along the last axis of `edges`."""
+    below, above = distribution.log_tails(edges, p)
+    # The difference is taken in the smaller tail, where it keeps its digits.
+    in_lower_tail = below[..., 1:] < above[..., :-1]
+    larger = np.where(in_lower_tail, below[..., 1:], above[..., :-1])
+    smaller = np.where(in_lower_tail, below[..., :-1], above[..., 1:])
+    return np.where(larger > -np.inf, larger + np.log(-np.expm1(smaller - larger)), larger)
 
-    A wide `location_step` smooths over the kink that a density such as Laplace's has at its centre.
+
+def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Array, Array]:
+    """Differentiate the log likelihood by central differences.
+
+    Parameters
+    ----------
+    model : Model
+        Where to differentiate.
+    sample : Sample
+        The values.
+    location_step : float
+        A wide step in the location smooths over the kink that a density such as Laplace's has at its centre.
+
+    Returns
+    -------
+    scores : ndarray of shape (rows, parameters, values)
+        The first derivatives of each value's log likelihood.
+    curvature : ndarray of shape (rows, parameters, parameters)
+        Minus the second derivatives of each row's mean log likelihood.
     """
-    size = model.free.shape[1]
-    steps = np.where(_locations(model.distribution), location_step, SMALL_STEP)
-    distinct, each, (first, second) = _stencil(tuple(np.ravel(model.free.any(axis=0)).tolist()))
-    terms = pointwise(model.distribution, sample, model.moved((distinct * steps)[:, None]))[each]
-    ahead, behind = terms[1:].reshape(2, -1, *terms.shape[1:])
-    scores = (ahead[:size] - behind[:size]) / (2 * steps[:, None, None])
-    bends = np.vecdot(2 * terms[0] - ahead - behind, sample.weights) / sample.n
-    curvature = np.empty((size, size, len(sample)))
-    curvature[range(size), range(size)] = bends[:size]
-    curvature[first, second] = curvature[second, first] = (bends[size:] - bends[first] - bends[second]) / 2
-    return scores.transpose(1, 0, 2), curvature.transpose(2, 0, 1) / np.outer(steps, steps)
+    count = model.free.shape[1]
+    steps = np.where(_is_location(model.distribution), location_step, SMALL_STEP)
+    stencil = _stencil(tuple(model.free.any(axis=0).tolist()))
+    terms = pointwise(model.distribution, sample, model.moved((stencil.moves * steps)[:, None]))
+    centre, ahead, behind = terms[stencil.centre], terms[stencil.ahead], terms[stencil.behind]
+    scores = (ahead[:count] - behind[:count]) / (2 * steps[:, None, None])
+
+    # The second difference along a direction d is d'Cd. The axes give the diagonal of C, and the sum of axes i and j
+    # gives C[i, i] + 2 C[i, j] + C[j, j].
+    bends = np.vecdot(2 * centre - ahead - behind, sample.weights) / sample.n
+    curvature = stencil.unmix @ bends
+    return scores.transpose(1, 0, 2), curvature.transpose(2, 0, 1) / (steps[:, None] * steps)
 
 
 def influence(model: Model, sample: Sample) -> Array:
@@ -84,76 +132,162 @@ def influence(model: Model, sample: Sample) -> Array:
     return _inverse(curvature, model.free) @ scores
 
 
+def has_cusp(distribution: Family, params: Params, at: Array, spread: Array) -> Array:
+    """For each row, whether the density comes to a peak of infinite slope `at` a point, or to a pole.
+
+    Near a peak the log density drops as a power of the distance. Twice as far away, the drop is four times as large if
+    the peak is smooth, twice if it is a kink, and less than that if it is a cusp.
+    """
+    offsets = 1e-7 * spread[:, None] * np.array([0, -1, 1, -2, 2])
+    x = np.clip(at[:, None] + offsets, *distribution.support)
+    heights = distribution.logpdf(x, as_columns(params))
+    drops = heights[:, :1] - heights[:, 1:]
+    near, far = drops[:, 0] + drops[:, 1], drops[:, 2] + drops[:, 3]
+    return (heights[:, 0] == np.inf) | ((near > 1e-10) & (far < 1.998 * near))
+
+
+def cusps(model: Model, sample: Sample) -> Array:
+    """The free parameters that have no standard error, for a cusp: (rows, estimated parameters).
+
+    A noise floor hides a cusp that lies within it.
+    """
+    distribution, found = model.distribution, np.zeros(model.free.shape, bool)
+    for i in np.flatnonzero(_is_location(distribution)):
+        centre = model.params[distribution.estimated[i]]
+        exposed = model.free[:, i] & (sample.noise_floor is None or np.abs(centre) >= sample.noise_floor)
+        if exposed.any():
+            found[:, i] = exposed & has_cusp(distribution, model.params, centre, model.spread)
+    return found
+
+
 def maximise(distribution: Family, sample: Sample, start: Params | None = None, tolerance: float = 1e-10) -> Params:
-    """Newton's method on all rows at once, until a round gains less than `tolerance` a value. NaN where it fails."""
-    start = start or {name: domain.initial(sample) for name, domain in distribution.parameters.items()}
-    params = {name: np.array(value, float) for name, value in start.items()}
-    if sample.symmetric is not None:
-        for name in itertools.compress(distribution.estimated, _locations(distribution)):
-            params[name][sample.symmetric] = 0
-    failed, active = np.zeros(len(sample), bool), np.ones(len(sample), bool)
+    """Maximise the likelihood of all rows at once, by Newton's method.
+
+    Parameters
+    ----------
+    distribution : Distribution
+        The family. Its `fixed` parameters are held.
+    sample : Sample
+        The values.
+    start : dict of ndarray, optional
+        One value a row. By default, the family's `starting_values`.
+    tolerance : float
+        A row is done when a round gains less than this, in nats a value.
+
+    Returns
+    -------
+    dict of ndarray
+        The estimates, and NaN where the search fails.
+    """
     with np.errstate(all="ignore"):
-        for _ in range(20):  # A scale that bounds the values must start beyond them.
-            if not (outside := np.isneginf(pointwise(distribution, sample, params)).any(axis=1)).any():
+        params = _feasible_start(distribution, sample, start or distribution.starting_values(sample))
+        failed, active = np.zeros(len(sample), bool), np.full(len(sample), bool(distribution.estimated))
+        for _ in range(MOST_ROUNDS):
+            if not active.any():
                 break
-            for name, domain in distribution.parameters.items():
-                if isinstance(domain, Scale):
-                    params[name][outside] *= 2
-        for _ in range(150):
             part = sample.rows(active)
             better, gain = _climb(Model.on(part, distribution, chosen(params, active)), part)
             for name in distribution.estimated:
                 params[name][active] = better[name]
             failed[active] = np.isnan(gain)
             active[active] = gain > tolerance
-            if not active.any():
-                break
     return {name: np.where(failed | active, np.nan, value) for name, value in params.items()}
 
 
+def _feasible_start(distribution: Family, sample: Sample, start: Params) -> Params:
+    """A copy of `start` with the held parameters in place, at which every value is possible."""
+    params = {name: np.array(value, float) for name, value in start.items()}
+    if sample.symmetric is not None:
+        for name in names_of(Location, distribution.parameters):
+            params[name][sample.symmetric] = 0
+    for name, value in distribution.fixed.items():
+        params[name][:] = value
+    scales = [name for name in names_of(Scale, distribution.parameters) if name in distribution.estimated]
+    for _ in range(20):  # A scale that bounds the values must start beyond them.
+        impossible = np.isneginf(pointwise(distribution, sample, params)).any(axis=1)
+        if not impossible.any():
+            break
+        for name in scales:
+            params[name][impossible] *= 2
+    return params
+
+
 def _climb(model: Model, sample: Sample) -> tuple[Params, Array]:
-    """The best of several steps along Newton's direction, and what it gains."""
-    distribution, located = model.distribution, _locations(model.distribution)
+    """The best of several steps along Newton's direction, and what it gains. The gain is NaN where it fails."""
+    distribution, names = model.distribution, model.distribution.estimated
     scores, curvature = derivatives(model, sample, location_step=0.01)
     slope = np.vecdot(scores, sample.weights[:, None]) / sample.n[:, None]
-    values = np.array([model.params[name] for name in distribution.estimated]).T
-    domains = [distribution.parameters[name] for name in distribution.estimated]
-    low, high = np.array([(domain.low, domain.high) for domain in domains]).T
-    free = model.free & ~np.where(slope > 0, values >= high, values <= low)
-    # At a kink the full step can stall, so the others also try without the location.
-    frees = np.array([free, free & ~located] if (free & located).any() else [free])
-    newton = (_inverse(curvature, frees) @ slope[..., None])[..., 0]
-    newton[np.isnan(newton)] = 0
-    newton /= np.maximum(np.abs(newton).max(axis=-1, keepdims=True), 1)
-    trials = model.moved((STRIDES[:, None, None, None] * newton).reshape(-1, *free.shape))
-    for i, name in enumerate(distribution.estimated):
+
+    # A parameter that is at a bound and pulls outward stays where it is.
+    current = np.array([model.params[name] for name in names]).T
+    low, high = np.array([(distribution.parameters[name].low, distribution.parameters[name].high) for name in names]).T
+    free = model.free & ~np.where(slope > 0, current >= high, current <= low)
+
+    # At a kink the full step can stall, so a second direction leaves the location alone.
+    is_location = _is_location(distribution)
+    choices = np.array([free, free & ~is_location] if (free & is_location).any() else [free])
+    directions = (_inverse(curvature, choices) @ slope[..., None])[..., 0]
+    directions[np.isnan(directions)] = 0
+    directions /= np.maximum(np.abs(directions).max(axis=-1, keepdims=True), 1)  # Trust none beyond a step of one.
+
+    trials = model.moved((STRIDES[:, None, None, None] * directions).reshape(-1, *free.shape))
+    for i, name in enumerate(names):
         trials[name] = np.minimum(np.maximum(trials[name], low[i]), high[i])
     heights = np.vecdot(pointwise(distribution, sample, trials), sample.weights) / sample.n
     best, rows = np.where(heights < np.inf, heights, -np.inf).argmax(axis=0), np.arange(len(sample))
     gain = np.where(np.isfinite(curvature).all(axis=(1, 2)), heights[best, rows] - heights[0], np.nan)
-    return {name: trials[name][best, rows] for name in distribution.estimated}, gain
+    return {name: trials[name][best, rows] for name in names}, gain
 
 
 def _inverse(curvature: Array, free: Array) -> Array:
-    """The inverse among the `free` parameters. Taking each curvature's size keeps a step uphill at a saddle."""
-    both = free[..., None] & free[..., None, :]
+    """The inverse of each row's curvature among its `free` parameters, and zero for the others."""
+    both_free = free[..., None] & free[..., None, :]
     sound = np.isfinite(curvature).all(axis=(1, 2), keepdims=True)
-    sizes, axes = np.linalg.eigh(np.where(both & sound, curvature, np.eye(free.shape[-1])))
-    inverse = (axes / np.maximum(np.abs(sizes), 1e-9)[..., None, :]) @ axes.mT
-    return np.where(sound, inverse * both, np.nan)
+    eigenvalues, axes = np.linalg.eigh(np.where(both_free & sound, curvature, np.eye(free.shape[-1])))
+    # Dropping the eigenvalues' signs keeps a step uphill at a saddle.
+    inverse = (axes / np.maximum(np.abs(eigenvalues), 1e-9)[..., None, :]) @ axes.mT
+    return np.where(sound, inverse * both_free, np.nan)
 
 
-def _locations(distribution: Family) -> Array:
-    return np.array([isinstance(distribution.parameters[name], Location) for name in distribution.estimated])
+def _is_location(distribution: Family) -> Array:
+    domains = distribution.parameters
+    return np.array([isinstance(domains[name], Location) for name in distribution.estimated], bool)
 
 
 @functools.cache
-def _stencil(free: tuple[bool, ...]) -> tuple[Array, Array, tuple[Array, ...]]:
-    """No step; a step ahead in each parameter and each pair of them; the same steps back.
+def _none_then_each(count: int) -> Array:
+    """No step, and then a step of one in each of `count` parameters, shaped for `Model.moved`."""
+    return np.eye(count + 1)[:, None, 1:]
 
-    Returns the distinct steps, which of those each one is, and the pairs.
+
+@dataclass(frozen=True)
+class _Stencil:
+    """The points at which `derivatives` evaluates the likelihood.
+
+    Its directions are each parameter's axis, and then the sum of each pair of axes.
     """
-    pairs, eye = np.triu_indices(len(free), 1), np.diag(free).astype(int)
-    ahead = np.concatenate([eye, eye[pairs[0]] + eye[pairs[1]]])
-    distinct, each = np.unique(np.concatenate([0 * ahead[:1], ahead, -ahead]), axis=0, return_inverse=True)
-    return distinct, each.ravel(), pairs
+
+    moves: Array
+    """The distinct points, as steps in each parameter. Those along a parameter that is held coincide with others."""
+    centre: int
+    ahead: Array
+    behind: Array
+    """Which of the points lie at no step, at one step along each direction, and at one step against it."""
+    unmix: Array
+    """Of shape (parameters, parameters, directions): turns second differences into a matrix of second derivatives."""
+
+
+@functools.cache
+def _stencil(free: tuple[bool, ...]) -> _Stencil:
+    count = len(free)
+    axes, (first, second) = np.diag(free).astype(int), np.triu_indices(count, 1)
+    directions = np.concatenate([axes, axes[first] + axes[second]])
+    points = np.concatenate([np.zeros((1, count), int), directions, -directions])
+    moves, places = np.unique(points, axis=0, return_inverse=True)
+    ahead, behind = places.ravel()[1:].reshape(2, -1)
+
+    unmix = np.zeros((count, count, len(directions)))
+    unmix[range(count), range(count), range(count)] = 1
+    for pair, (i, j) in enumerate(zip(first, second, strict=True), start=count):
+        unmix[i, j, [pair, i, j]] = unmix[j, i, [pair, i, j]] = 0.5, -0.5, -0.5
+    return _Stencil(moves, int(places.ravel()[0]), ahead, behind, unmix)

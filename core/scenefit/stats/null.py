@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import special
 
-from scenefit.stats import anderson_darling
+from scenefit.stats import anderson_darling, estimation
 from scenefit.stats.likelihood import Model
-from scenefit.stats.parameters import Floor, Params, as_columns
+from scenefit.stats.parameters import Params, TailStart, as_columns
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 
@@ -62,10 +62,10 @@ def simulated(distribution: "Distribution", p: Params, n: int, runs: int, rng: n
     """The parametric bootstrap. Runs whose fit fails are left out, as they would get no p-value."""
     sample = Sample.of(distribution.sample(p, (runs, n), rng))
     for name, domain in distribution.parameters.items():
-        if isinstance(domain, Floor):
-            sample = replace(sample, floor=np.full(runs, p[name]))
+        if isinstance(domain, TailStart):
+            sample = replace(sample, tail_start=np.full(runs, p[name]))
     with np.errstate(all="ignore"):
-        params = distribution.maximum_likelihood(sample)
+        params = estimation.maximum_likelihood(distribution, sample)
         a2 = n * anderson_darling.misfit(distribution, sample, params)
     inside = [domain.contains(params[name]) for name, domain in distribution.parameters.items()]
     a2 = a2[np.all(inside, axis=0) & np.isfinite(a2)]

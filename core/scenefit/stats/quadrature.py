@@ -3,59 +3,74 @@
 import numpy as np
 
 from scenefit.stats.family import Family
-from scenefit.stats.parameters import Floor, Location, Params, Scale
+from scenefit.stats.parameters import Location, Params, Scale, TailStart, names_of
 from scenefit.tables import Array
 
 NODES, NODE_WEIGHTS = np.polynomial.legendre.leggauss(4)
-ONE_LESS = 1 - 2**-53
+RUNGS = np.exp(2.5 * np.sinh(np.linspace(-3.7, 3.7, 120)))
+"""Distances from 1e-22 to 1e22 scales, which resolve a cusp and reach a power-law tail. They are densest near one."""
+JUST_BELOW_ONE = 1 - 2**-53
+LOG_ODDS = 4 * np.sinh(np.linspace(-3, 3, 1500))
+"""From −40 to 40, where the inverse cdf is tabulated."""
 
 
 def log_tails(distribution: Family, x: Array, p: Params) -> tuple[Array, Array]:
-    """Integrate between neighbours among `x` and a ladder of points, in logs, and add up from each end."""
+    """log P(X ≤ x) and log P(X > x). The parameters are constant along the last axis of `x`.
+
+    The density is integrated between neighbours among `x` and a ladder of points that spans the support. The pieces
+    are added up from each end, in logs, so that both tails keep their digits.
+    """
     shape = np.broadcast_shapes(np.shape(x), *map(np.shape, p.values()))
-    x = np.broadcast_to(x, shape or (1,))
-    ladder = _ladder(distribution, p, 120)
-    ladder = np.broadcast_to(ladder, (*x.shape[:-1], ladder.shape[-1]))
-    points = np.concatenate([np.clip(x, *distribution.support), ladder], axis=-1)
+    x = np.broadcast_to(np.clip(x, *distribution.support_at(p)), shape or (1,))
+    ladder = _ladder(distribution, p)
+    points = np.concatenate([x, np.broadcast_to(ladder, (*x.shape[:-1], ladder.shape[-1]))], axis=-1)
     order = np.argsort(points)
-    points = np.take_along_axis(points, order, -1)
-    middle, half = (points[..., 1:] + points[..., :-1]) / 2, np.diff(points) / 2
+    places_of_x = np.argsort(order)[..., : x.shape[-1]]
+
     with np.errstate(all="ignore"):
-        terms = np.array([distribution.logpdf(middle + node * half, p) for node in NODES])
-        top = terms.max(axis=0)
-        pieces = np.log(np.tensordot(NODE_WEIGHTS, np.exp(terms - top), 1) * half) + top
-        pieces[~(pieces < np.inf)] = -np.inf
+        pieces = _log_integrals(distribution, np.take_along_axis(points, order, -1), p)
         nothing = np.full((*pieces.shape[:-1], 1), -np.inf)
         below = np.logaddexp.accumulate(np.concatenate([nothing, pieces], axis=-1), axis=-1)
         above = np.logaddexp.accumulate(np.concatenate([nothing, pieces[..., ::-1]], axis=-1), axis=-1)[..., ::-1]
-        place = np.argsort(order)[..., : x.shape[-1]]
-        low, high = ((np.take_along_axis(tail, place, -1) - below[..., -1:]).reshape(shape) for tail in (below, above))
-    return low, high
+        total = below[..., -1:]  # Dividing by it takes out most of the quadrature's error.
+        lower = np.take_along_axis(below, places_of_x, -1) - total
+        upper = np.take_along_axis(above, places_of_x, -1) - total
+    return lower.reshape(shape), upper.reshape(shape)
 
 
 def quantile(distribution: Family, u: Array, p: Params) -> Array:
-    """Interpolate in log odds, on a ladder that is refined once where the mass turns out to lie."""
-    points = np.unique(_ladder(distribution, p, 120))
+    """The inverse of the cdf for one set of parameters, by interpolation in the log odds."""
+
+    def log_odds(points: Array) -> Array:
+        lower, upper = distribution.log_tails(points, p)
+        return np.clip(lower - upper, -50, 50)
+
     with np.errstate(all="ignore"):
-        for _ in range(2):
-            odds = np.clip(np.subtract(*distribution.log_tails(points, p)), -50, 50)
-            found = points
-            points = np.union1d(points, np.interp(4 * np.sinh(np.linspace(-3, 3, 1500)), odds, points))
-        return np.interp(np.log(u) - np.log1p(-u), odds, found)
+        ladder = np.unique(_ladder(distribution, p))
+        refined = np.union1d(ladder, np.interp(LOG_ODDS, log_odds(ladder), ladder))  # More points where the mass lies.
+        return np.interp(np.log(u) - np.log1p(-u), log_odds(refined), refined)
 
 
-def _ladder(distribution: Family, p: Params, count: int) -> Array:
-    """Points in geometric steps away from the centre or the ends of the support, closest at the model's own scale."""
+def _log_integrals(distribution: Family, points: Array, p: Params) -> Array:
+    """The log of the mass between neighbours among ascending `points`, by Gauss-Legendre quadrature."""
+    middle, half_width = (points[..., 1:] + points[..., :-1]) / 2, np.diff(points) / 2
+    heights = np.array([distribution.logpdf(middle + node * half_width, p) for node in NODES])
+    highest = heights.max(axis=0)
+    pieces = np.log(np.tensordot(NODE_WEIGHTS, np.exp(heights - highest), 1) * half_width) + highest
+    return np.where(pieces < np.inf, pieces, -np.inf)
 
-    def first(kind: type | tuple[type, ...], default: float) -> Array:
-        values = (p[name] for name, domain in distribution.parameters.items() if isinstance(domain, kind))
-        return np.asarray(next(values, default), float)
 
-    low, high = distribution.support
-    rungs = np.exp(2.5 * np.sinh(np.linspace(-3.7, 3.7, count)))
-    if np.isfinite(low) and np.isfinite(high):
-        return low + (high - low) * np.minimum(rungs / (1 + rungs), ONE_LESS)
-    finite_end = next((end for end in (low, high) if np.isfinite(end)), 0.0)
-    centre = first(Location, finite_end)
-    distances = first(Floor, 0.0) + first((Scale, Floor), 1.0) * rungs
+def _ladder(distribution: Family, p: Params) -> Array:
+    """Points in geometric steps away from the model's centre, or else from the finite ends of its support."""
+
+    def first(*kinds: type, default: float) -> Array:
+        names = [name for kind in kinds for name in names_of(kind, distribution.parameters)]
+        return np.asarray(p[names[0]] if names else default, float)
+
+    low, high = (np.asarray(end, float) for end in distribution.support_at(p))
+    if np.isfinite(high - low).all():
+        return low + (high - low) * np.minimum(RUNGS / (1 + RUNGS), JUST_BELOW_ONE)
+    distances = first(TailStart, default=0) + first(Scale, TailStart, default=1) * RUNGS
+    finite_end = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, 0))
+    centre = first(Location, default=0) if names_of(Location, distribution.parameters) else finite_end
     return np.clip(centre + np.concatenate([-distances, distances], axis=-1), low, high)

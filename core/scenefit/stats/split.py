@@ -53,11 +53,17 @@ class Split:
         # Units are counted in wider bins than the whole is, so cells must be made of those.
         wide_bounds = np.arange(0, histogram.edges.size, Grid.MERGED)
         wide_bins = sample.merged(np.broadcast_to(wide_bounds, (len(sample), wide_bounds.size)))
-        cuts = wide_bins.cuts(CELLS)
         # A sample of the tails has none of the inner bins, and a part of the bin in which each tail starts.
         kept = np.fmin(wide_bins.weights / np.diff(histogram.sample.cumulative[:, :: Grid.MERGED]), 1)
 
-        counts = _count_by_cell(plain(histogram.units.counts), kept, cuts)
+        unit_counts = histogram.units.counts
+        if sample.noise_floor is not None and histogram.zeros.any():  # Exact zeros count, in a bin of their own.
+            place = np.count_nonzero(wide_bins.values[0] < 0)
+            wide_bins, kept = wide_bins.with_zeros(histogram.zeros), np.insert(kept, place, 1, axis=1)
+            unit_counts = np.insert(unit_counts, place, histogram.units.zeros, axis=1)
+        cuts = wide_bins.cuts(CELLS)
+
+        counts = _count_by_cell(plain(unit_counts), kept, cuts)
         observed, share, excess = _compare_units(counts)
         layout = layout_of(histogram.units)
         replicates = variance.replicates(excess, share, layout)

@@ -8,7 +8,7 @@ import numpy as np
 from scenefit.interfaces.distribution import Distribution
 from scenefit.stats.fitting import Fitter, Rule
 from scenefit.stats.histogram import Histogram
-from scenefit.stats.parameters import Floor, Location, Parameter, Params, Scale
+from scenefit.stats.parameters import Location, Parameter, Params, Scale, TailStart
 from scenefit.stats.sample import Sample
 from scenefit.tables import Array
 from scenefit.testing.common import check_component, require
@@ -68,7 +68,13 @@ def _integrated(distribution: Distribution, p: Params) -> tuple[Array, Array]:
     def values(kind: type) -> list[float]:
         return [float(p[name]) for name, domain in distribution.parameters.items() if isinstance(domain, kind)]
 
-    corners = {0, *distribution.support, *values(Location), *values(Floor), *(-floor for floor in values(Floor))}
+    corners = {
+        0,
+        *distribution.support,
+        *values(Location),
+        *values(TailStart),
+        *(-floor for floor in values(TailStart)),
+    }
     offsets = np.r_[0, np.geomspace(1e-30, 1e100, 15_000)]
     points = np.unique([corner + sign * offsets for corner in corners if math.isfinite(corner) for sign in (-1, 1)])
     points = points[(points >= distribution.support[0]) & (points <= distribution.support[1])]

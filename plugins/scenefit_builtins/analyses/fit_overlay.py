@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from scenefit import Analysis, Feature, Fit, Measurement, Plot, Results, Scene
-from scenefit.stats.parameters import Floor
+from scenefit.stats.parameters import TailStart
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 from scenefit_builtins.analyses.fit.figures import Panel, density_label, draw_density, draw_steps, panels
 from scenefit_builtins.analyses.fit.words import model_name
@@ -65,4 +65,4 @@ def _overlay(name: str, feature: Feature, selections: list[Panel]) -> Plot:
 
 def _of_tails(fit: Fit) -> bool:
     """The density of a model of the tails alone is not on the histogram's scale."""
-    return any(isinstance(domain, Floor) for domain in fit.distribution.parameters.values())
+    return any(isinstance(domain, TailStart) for domain in fit.distribution.parameters.values())

@@ -23,6 +23,8 @@ class OneSidedGGD(Distribution):
 
     parameters: ClassVar = {"sigma": Scale(), "theta": SHAPE}
     support: ClassVar = (0, math.inf)
+    unbounded_at_zero: ClassVar = True
+    allows_for_noise_floor: ClassVar = True
 
     def logpdf(self, x: Array, p: Params) -> Array:
         return -((x / p["sigma"]) ** p["theta"]) - np.log(p["sigma"]) - special.gammaln(1 + 1 / p["theta"])
@@ -37,7 +39,7 @@ class OneSidedGGD(Distribution):
         return p["sigma"] * rng.gamma(1 / p["theta"], size=size) ** (1 / p["theta"])
 
     def maximum_likelihood(self, sample: Sample) -> Params:
-        _, width, theta = fit_powers(sample, np.ones(len(sample), bool))
+        _, width, theta = fit_powers(sample, centre=0)
         return {"sigma": width * theta ** (1 / theta), "theta": theta}
 
     def estimate(self, sample: Sample) -> Params:

@@ -1,6 +1,16 @@
 """Maximum likelihood for the families whose log density is minus a power of the distance from a centre.
 
-With the width profiled out, the likelihood depends on the values only through the mean of distance**gamma.
+These are the generalised Gaussian, ∝ exp(−distance**gamma), and the Weibull, which has the further factor
+distance**(gamma − 1). For a given centre and gamma, the best width is a closed form in the mean of distance**gamma.
+That leaves a search in gamma, and one in the centre if it is not known.
+
+Values within a noise floor enter by the EM algorithm: each round replaces them with weighted points that are spread
+over the floor's interval as the current model has it.
+
+References
+----------
+.. [1] Dempster, A. P., Laird, N. M. and Rubin, D. B. (1977). Maximum likelihood from incomplete data via the EM
+   algorithm. Journal of the Royal Statistical Society B, 39, 1–38.
 """
 
 import math
@@ -9,197 +19,200 @@ import numpy as np
 
 from scenefit import Array, Shape
 from scenefit.jit import kernel, plain
+from scenefit.stats.row_kernels import censored_columns
 from scenefit.stats.sample import Sample
+from scenefit_builtins.distributions import centre_search
+from scenefit_builtins.distributions.condensing import condense
+from scenefit_builtins.distributions.floor_quadrature import LOG_NODES, POINTS, WEIGHTS, place_points
 
 SHAPE = Shape(0.02, 50)
-_LOWEST, _HIGHEST = SHAPE.low, SHAPE.high
+LOWEST_GAMMA, HIGHEST_GAMMA = SHAPE.low, SHAPE.high
+TOLERANCE = 1e-6
+"""The relative change in gamma and in the width at which a search stops."""
 
 
-def fit_powers(sample: Sample, centred: Array | None, weibull: bool = False) -> tuple[Array, Array, Array]:
-    """Each row's centre, its (mean of distance**gamma)**(1/gamma), and gamma. `centred` rows have their centre at zero.
+def fit_powers(sample: Sample, centre: float | None, weibull: bool = False) -> tuple[Array, Array, Array]:
+    """Fit each row by maximum likelihood.
 
-    The density is ∝ exp(−distance**gamma), times distance**(gamma − 1) for a `weibull`.
+    Parameters
+    ----------
+    sample : Sample
+        The values. Those within a noise floor count as one interval.
+    centre : float or None
+        None to estimate it, except in the rows that are symmetric about zero by construction.
+    weibull : bool
+        Whether the density has the Weibull's factor. Its centre is zero.
+
+    Returns
+    -------
+    centre, width, gamma : ndarray
+        The width is (mean of distance**gamma)**(1/gamma). NaN where the search fails.
     """
-    found = np.empty((3, len(sample)))
-    centred = np.zeros(len(sample), bool) if centred is None else centred
-    starts = np.where(centred, 0, sample.quartiles[1])
-    reach = np.where(centred, 0, sample.spread / 2)
-    _fit_rows(plain(sample.values), plain(sample.weights), starts, reach, sample.coarse, weibull, found)
+    if centre is None:
+        known = False if sample.symmetric is None else sample.symmetric
+        starts, reach = np.where(known, 0.0, sample.quartiles[1]), np.where(known, 0.0, sample.spread / 2)
+    else:
+        starts, reach = np.full(len(sample), float(centre)), np.zeros(len(sample))
+    floors = np.zeros(len(sample)) if sample.noise_floor is None else plain(sample.noise_floor)
+    found = _fit_rows(plain(sample.values), plain(sample.weights), floors, starts, reach, sample.coarse, weibull)
     return found[0], found[1], found[2]
 
 
 @kernel
 def _fit_rows(
-    values: Array, weights: Array, starts: Array, reach: Array, binned: bool, weibull: bool, out: Array
-) -> None:
-    """Turn by turn, the best shape for the centre and the best centre for the shape."""
-    near, scratch = np.empty((2, values.shape[1])), np.empty((2, values.shape[1]))
+    values: Array, weights: Array, floors: Array, starts: Array, reach: Array, binned: bool, weibull: bool
+) -> Array:
+    """Each row's centre, width and gamma. A centre is sought within `reach` of its start, so zero holds it."""
+    found = np.empty((3, len(values)))
+    nearby, scratch = np.empty((2, values.shape[1] + POINTS)), np.empty((2, values.shape[1] + POINTS))
     for row in range(len(values)):
-        x, w, centre, step = values[row], weights[row], starts[row], reach[row]
-        width, gamma = _solve(x, w, centre, np.float64(1), weibull, _coarseness(np.float64(1), binned), scratch)
-        if gamma > 3:
-            width, gamma = _solve(x, w, centre, gamma, weibull, _coarseness(gamma, binned), scratch)
-        for _ in range(10 if step else 0):
-            coarseness = _coarseness(gamma, binned)
-            if gamma < 1 and not binned:
-                moved = _best_value(x, w, centre, reach[row], gamma, coarseness, scratch)
-            else:
-                size = _condense(x, w, centre, coarseness ** (0.4 if binned else 0.13), near)
-                moved = _best_centre(near[0, :size], near[1, :size], centre, step, gamma, binned, coarseness, scratch)
+        x, w, floor, censored = values[row], weights[row], floors[row], 0.0
+        start, end = censored_columns(x, floor)
+        if end > start:
+            censored, w = w[start:end].sum(), w.copy()
+            w[start:end] = 0
+        centre, step = starts[row], reach[row]
+        try_floor = step > 0 and censored > 0 and abs(centre) < 2 * floor
+        if try_floor:
+            centre = 0.0
+
+        width, gamma = _best_shape(x, w, centre, floor, censored, np.nan, 1.0, weibull, binned, scratch)
+        if gamma > 3:  # The values were condensed for gamma = 1, which is too coarse for so high a power.
+            width, gamma = _best_shape(x, w, centre, floor, censored, width, gamma, weibull, binned, scratch)
+
+        # Turn by turn, the best centre for the shape and the best shape for the centre.
+        for _ in range(10 if step and np.isfinite(gamma) else 0):
+            scale, ratio, moved = width * gamma ** (1 / gamma), _ratio(gamma, binned), np.nan
+            if try_floor:
+                count = condense(x, w, 0.0, ratio, nearby)
+                points, masses = nearby[0, :count], nearby[1, :count]
+                moved = centre_search.within_floor(points, masses, floor, censored, scale, gamma, scratch)
+            if gamma < 1 and not binned and not censored:
+                moved = centre_search.among_values(x, w, centre, reach[row], scale, gamma, ratio, scratch)
+            elif np.isnan(moved):
+                # Finer runs than usual, so that these points can be condensed again about each trial centre.
+                count = condense(x, w, centre, ratio ** (0.4 if binned else 0.13), nearby)
+                finest = step * (1e-2 if binned else 1e-4) * min(gamma, 1) ** 2
+                points, masses = nearby[0, :count], nearby[1, :count]
+                moved = centre_search.by_pattern_search(
+                    points, masses, centre, step, finest, floor, censored, scale, gamma, ratio, scratch
+                )
             if moved == centre:
                 break
-            centre, before, step = moved, gamma, reach[row] / 8
-            width, gamma = _solve(x, w, centre, gamma, weibull, coarseness, scratch)
-            if abs(gamma / before - 1) < (0.02 if binned else 0.001):
+            centre, earlier_gamma, step = moved, gamma, reach[row] / 8
+            width, gamma = _best_shape(x, w, centre, floor, censored, width, gamma, weibull, binned, scratch)
+            if not abs(gamma / earlier_gamma - 1) > (0.02 if binned else 0.001):
                 break
-        out[0, row], out[1, row], out[2, row] = centre, width, gamma
+        found[0, row], found[1, row], found[2, row] = centre, width, gamma
+    return found
 
 
 @kernel
-def _coarseness(gamma: float, binned: bool) -> float:
-    """The ratio within which distances may be condensed. High powers need finer runs."""
+def _ratio(gamma: float, binned: bool) -> float:
+    """The ratio within which distances may be condensed. High powers need finer runs, and so do raw values."""
     return (1.6 if binned else 1.25) ** min(1, 2 / gamma)
 
 
 @kernel
-def _best_centre(
-    x: Array, w: Array, centre: float, step: float, gamma: float, binned: bool, coarseness: float, scratch: Array
-) -> float:
-    """A pattern search for the least sum of powers."""
-    finest, unit = step * (1e-2 if binned else 1e-4) * min(gamma, 1) ** 2, x[-1] - x[0]
-    least, direction = _sum_of_powers(x, w, centre, unit, gamma, coarseness, scratch), 1.0
-    while step > finest:
-        for _ in range(2):
-            trial = centre + direction * step
-            total = _sum_of_powers(x, w, trial, unit, gamma, coarseness, scratch)
-            if total < least:
-                centre, least = trial, total
-                break
-            direction = -direction
-        step /= 1.8
-    if gamma >= 1:
-        return centre
-    at = min(max(_count_below(x, centre), 1), x.size - 1)
-    return (x[at - 1] + x[at]) / 2  # On a bin's value, its whole weight would count as a cusp.
-
-
-@kernel
-def _best_value(
-    x: Array, w: Array, centre: float, reach: float, gamma: float, coarseness: float, scratch: Array
-) -> float:
-    """Below gamma = 1 every value is a local minimum of the sum of powers. Branch and bound finds the least.
-
-    Between two values, the sum over all that lie outside them is concave, so it is least at one of the two.
-    """
-    unit, sums = x[-1] - x[0], np.full(x.size, np.nan)
-    least = _sum_of_powers(x, w, centre, unit, gamma, coarseness, scratch)
-    middle, spans = min(_count_below(x, centre), x.size - 1), np.empty((64, 2), np.int64)
-    spans[0, 0], spans[0, 1] = _count_below(x, centre - reach), middle
-    spans[1, 0], spans[1, 1] = middle, min(_count_below(x, centre + reach), x.size - 1)
-    pending = 2
-    while pending:
-        pending -= 1
-        first, last, bound = spans[pending, 0], spans[pending, 1], np.inf
-        inside, weights = x[first + 1 : last], w[first + 1 : last]
-        for end in (first, last):
-            if np.isnan(sums[end]):
-                sums[end] = _sum_of_powers(x, w, x[end], unit, gamma, coarseness, scratch)
-            if sums[end] < least:
-                centre, least = x[end], sums[end]
-            bound = min(bound, sums[end] - _sum_of_powers(inside, weights, x[end], unit, gamma, 4.0, scratch))
-        if inside.size and bound < least * (1 - 1e-6 * gamma):
-            spans[pending, 1] = spans[pending + 1, 0] = (first + last) // 2
-            spans[pending + 1, 1] = last
-            pending += 2
-    return centre
-
-
-@kernel
-def _count_below(x: Array, bound: float) -> int:
-    at = 0
-    while at < x.size and x[at] < bound:
-        at += 1
-    return at
-
-
-@kernel
-def _sum_of_powers(
-    x: Array, w: Array, centre: float, unit: float, gamma: float, coarseness: float, scratch: Array
-) -> float:
-    total = 0.0
-    for i in range(_condense(x, w, centre, coarseness, scratch)):
-        total += scratch[1, i] * np.float32(abs(scratch[0, i] - centre) / unit) ** np.float32(gamma)
-    return total
-
-
-@kernel
-def _solve(
-    x: Array, w: Array, centre: float, gamma: float, weibull: bool, coarseness: float, scratch: Array
+def _best_shape(
+    x: Array,
+    w: Array,
+    centre: float,
+    floor: float,
+    censored: float,
+    width: float,
+    gamma: float,
+    weibull: bool,
+    binned: bool,
+    scratch: Array,
 ) -> tuple[float, float]:
-    """Newton's method in log gamma. It climbs to the interior maximum, not to the unbounded one at gamma = 0."""
-    size = _condense(x, w, centre, math.sqrt(coarseness), scratch)
-    logs, weights = scratch[0, :size], scratch[1, :size]
-    farthest = max(abs(logs[0] - centre), abs(logs[-1] - centre))
-    n = mean_log = mean = 0.0
-    for i in range(size):
-        logs[i] = max(math.log(abs(logs[i] - centre) / farthest), -1e6)
+    """The best width and gamma about `centre`, by Newton's method in log gamma from those given.
+
+    It climbs to the interior maximum, not to the unbounded one at gamma = 0. A `width` of NaN is not yet known.
+    """
+    ratio = _ratio(gamma, binned)
+    count = condense(x, w, centre, ratio if censored else math.sqrt(ratio), scratch)
+    logs, weights = scratch[0], scratch[1]
+
+    # Distances are in units of the farthest, so that no power of them overflows.
+    unit = max(abs(logs[0] - centre), abs(logs[count - 1] - centre))
+    n = censored
+    for i in range(count):
+        logs[i] = max(math.log(abs(logs[i] - centre) / unit), -1e6)  # A value on the centre has a power of zero.
         n += weights[i]
-        mean_log += weights[i] * logs[i]
-    for _ in range(100):
-        total = first = second = 0.0
-        for i in range(size):
-            term = weights[i] * math.exp(gamma * logs[i])
-            total, first, second = total + term, first + term * logs[i], second + term * logs[i] ** 2
-        mean, tilted = total / n, first / total
-        variance = second / total - tilted**2
-        if weibull:
-            score, slope = 1 / gamma + mean_log / n - tilted, -1 / gamma - gamma * variance
-        else:
-            a, h = 1 + 1 / gamma, 3e-4  # Numba has no digamma, so lgamma's derivatives come from differences.
-            low, middle, high = math.lgamma(a - h), math.lgamma(a), math.lgamma(a + h)
-            score = math.log(gamma * mean) - gamma * tilted + (high - low) / (2 * h)
-            slope = 1 - gamma**2 * variance - (high - 2 * middle + low) / h**2 / gamma
-        change = min(max(-score / slope, -0.5), 0.5) if slope < 0 else math.copysign(0.3, score)
-        following = min(max(gamma * math.exp(change), _LOWEST), _HIGHEST)
-        if abs(following / gamma - 1) < 1e-6:
-            return farthest * mean ** (1 / gamma), gamma
-        gamma = following
+    widths = np.empty(POINTS)
+    stand_ins = place_points(floor / unit, centre / unit, logs[count:], widths) if censored else 0
+
+    log_width = math.log(width / unit)
+    for _ in range(200):
+        if censored:
+            spots, masses = logs[count : count + stand_ins], weights[count : count + stand_ins]
+            _spread_censored(censored, math.log(floor / unit), log_width, gamma, weibull, widths, spots, masses)
+
+        # The mean power, and the mean and variance of the log distance when each point is weighted by its power.
+        total = first = second = sum_of_logs = 0.0
+        for i in range(count + stand_ins):
+            power = weights[i] * math.exp(gamma * logs[i])
+            total += power
+            first += power * logs[i]
+            second += power * logs[i] ** 2
+            sum_of_logs += weights[i] * logs[i]
+        log_mean_power, tilted_mean = math.log(total / n), first / total
+        tilted_variance = second / total - tilted_mean**2
+
+        step = _newton_step(gamma, log_mean_power, tilted_mean, tilted_variance, sum_of_logs / n, weibull)
+        next_gamma = min(max(gamma * math.exp(step), LOWEST_GAMMA), HIGHEST_GAMMA)
+        # The tilted mean is the slope of the log mean power in gamma, which carries the width along.
+        next_log_width = (log_mean_power + (next_gamma - gamma) * tilted_mean) / next_gamma
+        settled = abs(next_gamma / gamma - 1) < TOLERANCE
+        if settled and (not censored or abs(next_log_width - log_width) < 10 * TOLERANCE):
+            return unit * math.exp(next_log_width), next_gamma
+        gamma, log_width = next_gamma, next_log_width
     return np.nan, np.nan
 
 
 @kernel
-def _condense(x: Array, w: Array, centre: float, ratio: float, out: Array) -> int:
-    """Replace each run of values whose distances from `centre` are within `ratio` by its two-point Gauss rule.
+def _spread_censored(
+    censored: float,
+    log_floor: float,
+    log_width: float,
+    gamma: float,
+    weibull: bool,
+    widths: Array,
+    logs: Array,
+    weights: Array,
+) -> None:
+    """Share the `censored` weight among the points in the floor, by the model. Without a width yet, evenly."""
+    total = 0.0
+    for i in range(logs.size):
+        if weibull:  # Its distance**gamma is exponential, with no pole at zero, so the points are laid out in that.
+            logs[i] = log_floor + LOG_NODES[i] / gamma
+            weights[i] = WEIGHTS[i]
+        else:
+            weights[i] = widths[i]
+        if not np.isnan(log_width):
+            exponent = math.exp(gamma * (logs[i] - log_width)) / (1 if weibull else gamma)
+            weights[i] *= math.exp(-min(exponent, 600))
+        total += weights[i]
+    for i in range(logs.size):
+        weights[i] *= censored / total
 
-    The pair has the run's first three moments, so a smooth function's sum barely changes. Returns the size.
-    """
-    size = i = 0
-    while i < x.size:
-        start, offset = i, x[i] - centre
-        end = centre + (offset * ratio if offset > 0 else offset / ratio)
-        i += 1
-        while i < x.size and x[i] <= end:
-            i += 1
-        if i - start <= 2:
-            for j in range(start, i):
-                if w[j] > 0:
-                    out[0, size], out[1, size] = x[j], w[j]
-                    size += 1
-            continue
-        n = first = second = third = 0.0
-        unit = 1 / offset if offset else 0.0
-        for j in range(start, i):
-            d = (x[j] - x[start]) * unit
-            n, first, second, third = n + w[j], first + w[j] * d, second + w[j] * d * d, third + w[j] * d * d * d
-        if n > 0:
-            mean = first / n
-            variance = second / n - mean**2
-            lean = half = 0.0
-            if variance > 1e-14:
-                lean = (third / n - mean * (3 * variance + mean**2)) / (2 * variance)
-                half = math.copysign(math.sqrt(variance + lean**2), offset)
-            share = (1 + lean / half) / 2 if half else 0.5
-            out[0, size], out[1, size] = x[start] + (mean + lean - half) * offset, n * share
-            out[0, size + 1], out[1, size + 1] = x[start] + (mean + lean + half) * offset, n * (1 - share)
-            size += 2
-    return size
+
+@kernel
+def _newton_step(
+    gamma: float, log_mean_power: float, tilted_mean: float, tilted_variance: float, mean_log: float, weibull: bool
+) -> float:
+    """The step in log gamma toward the root of the profile likelihood's score."""
+    if weibull:
+        score = 1 / gamma + mean_log - tilted_mean
+        slope = -1 / gamma - gamma * tilted_variance
+    else:
+        # Numba has no digamma or trigamma, so they come from differences of lgamma.
+        at, h = 1 + 1 / gamma, 3e-4
+        low, middle, high = math.lgamma(at - h), math.lgamma(at), math.lgamma(at + h)
+        digamma, trigamma = (high - low) / (2 * h), (high - 2 * middle + low) / h**2
+        score = math.log(gamma) + log_mean_power - gamma * tilted_mean + digamma
+        slope = 1 - gamma**2 * tilted_variance - trigamma / gamma
+    if slope < 0:
+        return min(max(-score / slope, -0.5), 0.5)
+    return math.copysign(0.3, score)  # The likelihood is not concave here, so only the way uphill is known.

@@ -14,11 +14,11 @@ from scenefit.stats.sample import Sample
 from scenefit_builtins.distributions.power_sums import SHAPE, fit_powers
 from scenefit_builtins.distributions.tails import log_gamma_tail, two_sided
 
-HIGHEST_ACCEPTED_GAMMA = 2.2
 NULL_TABLE = Path(__file__).with_name("symmetric_weibull_null.json")
 
 
 def log_density(offset: Array, beta: Array, gamma: Array) -> Array:
+    """The log density at an `offset` from the centre."""
     constant = np.log(2 * beta) + np.log(gamma) / gamma + special.gammaln(1 + 1 / gamma)
     return -(np.abs(offset / beta) ** gamma) / gamma - constant
 
@@ -38,8 +38,14 @@ class SymmetricWeibull(Distribution):
 
     type: Literal["symmetric_weibull"] = "symmetric_weibull"
 
+    references: ClassVar = (
+        "Geusebroek, J.-M. and Smeulders, A. W. M. (2003). Fragmentation in the vision of scenes. Proceedings of the "
+        "Ninth IEEE International Conference on Computer Vision, 130–135.",
+    )
     parameters: ClassVar = {"mu": Location(), "beta": Scale(), "gamma": SHAPE}
     paper_critical_value: ClassVar = 0.757
+    unbounded_at_zero: ClassVar = True
+    allows_for_noise_floor: ClassVar = True
 
     def logpdf(self, x: Array, p: Params) -> Array:
         return log_density(x - p["mu"], p["beta"], p["gamma"])
@@ -57,22 +63,18 @@ class SymmetricWeibull(Distribution):
         return p["mu"] + rng.choice([-1, 1], size) * distance
 
     def maximum_likelihood(self, sample: Sample) -> Params:
-        mu, beta, gamma = fit_powers(sample, sample.symmetric)
+        mu, beta, gamma = fit_powers(sample, self.fixed.get("mu"))
         return {"mu": mu, "beta": beta, "gamma": gamma}
 
     def derived(self, p: Params) -> Params:
         return usual_scale(p)
 
-    def irregular(self, p: Params) -> Params:
-        return {"mu": p["gamma"] < 1}
-
-    def admissible(self, p: Params) -> Array:
-        return p["gamma"] <= HIGHEST_ACCEPTED_GAMMA
-
     def null(self, p: Params, n: int) -> Null:
         """From a simulated table, because the cusp at the centre defeats large-sample theory."""
+        if self.fixed:  # The table is for all three parameters estimated.
+            return super().null(p, n)
         table = _log_null_table()
-        logs = table["a2"]
+        logs = table["a2"]  # Of shape (gamma, n, p-value). Each round interpolates along the first axis that is left.
         for axis, value in (("gamma", p["gamma"]), ("n", n)):
             place = float(np.interp(np.log(value), table[axis], np.arange(len(logs))))
             before = min(int(place), len(logs) - 2)
@@ -80,10 +82,7 @@ class SymmetricWeibull(Distribution):
         return Null(np.exp(logs), np.exp(table["p_values"]))
 
     def methods(self) -> str:
-        return (
-            "a symmetric Weibull distribution, ∝ exp(−|(x−μ)/β|^γ/γ) "
-            f"(maximum likelihood; never accepted if γ > {HIGHEST_ACCEPTED_GAMMA})"
-        )
+        return "a symmetric Weibull distribution, ∝ exp(−|(x−μ)/β|^γ/γ) (maximum likelihood)"
 
 
 @functools.cache

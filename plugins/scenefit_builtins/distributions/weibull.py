@@ -21,6 +21,8 @@ class Weibull(Distribution):
     parameters: ClassVar = {"beta": Scale(), "gamma": SHAPE}
     support: ClassVar = (0, math.inf)
     paper_critical_value: ClassVar = 0.757
+    unbounded_at_zero: ClassVar = True
+    allows_for_noise_floor: ClassVar = True
 
     def logpdf(self, x: Array, p: Params) -> Array:
         z = x / p["beta"]
@@ -33,7 +35,7 @@ class Weibull(Distribution):
         return p["beta"] * (-p["gamma"] * np.log1p(-u)) ** (1 / p["gamma"])
 
     def maximum_likelihood(self, sample: Sample) -> Params:
-        _, scale, gamma = fit_powers(sample, np.ones(len(sample), bool), weibull=True)
+        _, scale, gamma = fit_powers(sample, centre=0, weibull=True)
         return {"beta": scale / gamma ** (1 / gamma), "gamma": gamma}
 
     def derived(self, p: Params) -> Params:

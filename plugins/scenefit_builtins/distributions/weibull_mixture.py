@@ -6,7 +6,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from scenefit import Array, Distribution, Location, Params, Scale, Shape
-from scenefit.stats.likelihood import maximise
+from scenefit.stats import likelihood
+from scenefit.stats.estimation import succeeded
+from scenefit.stats.parameters import chosen
 from scenefit.stats.sample import Sample
 from scenefit_builtins.distributions.power_sums import fit_powers
 from scenefit_builtins.distributions.symmetric_weibull import log_beyond, log_density
@@ -31,6 +33,8 @@ class WeibullMixture(Distribution):
         "beta2": Scale(),
         "gamma2": PART_SHAPE,
     }
+    unbounded_at_zero: ClassVar = True
+    allows_for_noise_floor: ClassVar = True
 
     def logpdf(self, x: Array, p: Params) -> Array:
         return _mixed(p, *(log_density(x - p["mu"], p[f"beta{i}"], p[f"gamma{i}"]) for i in (1, 2)))
@@ -39,48 +43,52 @@ class WeibullMixture(Distribution):
         offset = x - p["mu"]
         return two_sided(offset, _mixed(p, *(log_beyond(offset, p[f"beta{i}"], p[f"gamma{i}"]) for i in (1, 2))))
 
+    def starting_values(self, sample: Sample) -> Params:
+        return self._starts(sample, SPLITS[:1])
+
     def maximum_likelihood(self, sample: Sample) -> Params:
-        mu, beta, gamma = fit_powers(sample, sample.symmetric)
-        cells = sample.merged(sample.cuts(CELLS if sample.coarse else 4 * CELLS))
-        if sample.symmetric is not None and sample.symmetric.all() and not sample.rounded:
-            half = np.count_nonzero(cells.values < 0, axis=1).min()  # The other half says the same.
-            cells = Sample(
-                cells.values[:, half:], (cells.weights * (cells.values > 0))[:, half:], None, cells.symmetric
-            )
-        each, weight = np.repeat(np.arange(len(sample)), SPLITS.size), np.tile(SPLITS, len(sample))
-        shape = np.clip(1.5 * gamma, 0.5, 2)[each]
-        narrow = beta[each] * weight**0.75 * 0.8
-        start = {
-            "mu": mu[each],
-            "weight": weight,
-            "beta1": narrow,
-            "gamma1": shape,
-            "beta2": 4 * narrow,
-            "gamma2": shape,
-        }
-        cells = replace(cells.rows(each), rounded=sample.rounded)
-        found = maximise(self, cells, start, tolerance=1e-6)
+        # Each row is searched once from each start, and all those searches run as one stack.
+        cells = _few_cells(sample).rows(np.repeat(np.arange(len(sample)), SPLITS.size))
+        found = likelihood.maximise(self, cells, self._starts(sample, SPLITS), tolerance=1e-6)
         with np.errstate(all="ignore"):
-            height = cells.mean(self.logpdf(cells.values, {name: value[:, None] for name, value in found.items()}))
-        inside = np.all([domain.contains(found[name]) for name, domain in self.parameters.items()], axis=0)
-        merit = np.nan_to_num(height - 1e6 * ~inside, nan=-np.inf).reshape(len(sample), -1)
-        best = merit.argmax(axis=1) + SPLITS.size * np.arange(len(sample))
-        return _narrow_first({name: value[best] for name, value in found.items()})
+            height = cells.mean(likelihood.pointwise(self, cells, found))
+        # A maximum on a bound is a failed fit, so any inside the bounds beats it.
+        merit = np.nan_to_num(height - 1e6 * ~succeeded(self, found), nan=-np.inf).reshape(len(sample), -1)
+        best = chosen(found, merit.argmax(axis=1) + SPLITS.size * np.arange(len(sample)))
+        return best if self.fixed.keys() - {"mu"} else _narrow_first(best)
+
+    def _starts(self, sample: Sample, splits: Array) -> Params:
+        """For each row and each of the narrow part's weights, two parts that are roughly like the row's one Weibull."""
+        mu, beta, gamma = (np.repeat(each, splits.size) for each in fit_powers(sample, self.fixed.get("mu")))
+        weight = np.tile(splits, len(sample))
+        shape = np.clip(1.5 * gamma, 0.5, 2)  # Mixing makes the tails heavier than those of either part.
+        narrow = 0.8 * beta * weight**0.75
+        return {"mu": mu, "weight": weight, "beta1": narrow, "gamma1": shape, "beta2": 4 * narrow, "gamma2": shape}
 
     def derived(self, p: Params) -> Params:
         return {"scale_ratio": p["beta2"] / p["beta1"]}
 
-    def irregular(self, p: Params) -> Params:
-        return {"mu": np.minimum(p["gamma1"], p["gamma2"]) < 1}
-
     def fewest_for_errors(self, p: Params) -> float:
+        """With fewer, the likelihood is far from quadratic, and simulated intervals cover too seldom."""
         return 3000
 
     def methods(self) -> str:
         return "a mixture of two symmetric Weibull distributions with one centre (maximum likelihood)"
 
 
+def _few_cells(sample: Sample) -> Sample:
+    """The sample in as few cells as six parameters need."""
+    cells = sample.merged(sample.cuts(CELLS if sample.coarse else 4 * CELLS))
+    if sample.symmetric is None or not sample.symmetric.all() or sample.rounded:
+        return cells
+    # The negative half says the same as the positive. The cell of a noise floor belongs to both.
+    weights = np.where(cells.censored, cells.weights / 2, cells.weights * (cells.values > 0))
+    first = np.flatnonzero(weights.any(axis=0))[0]
+    return replace(cells, values=cells.values[:, first:], weights=weights[:, first:], edges=None)
+
+
 def _mixed(p: Params, first: Array, second: Array) -> Array:
+    """The log of the weighted sum of the parts' densities or probabilities, from their logs."""
     first, second = np.log(p["weight"]) + first, np.log1p(-p["weight"]) + second
     # Several times quicker than logaddexp.
     return np.maximum(first, second) + np.log1p(np.exp(np.fmax(-np.abs(first - second), -700)))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scenefit import Array, Detector, Feature, Fit, Plot, Results
-from scenefit.stats.parameters import Floor
+from scenefit.stats.parameters import TailStart
 from scenefit_builtins.analyses.fit.headlines import described
 from scenefit_builtins.analyses.fit.words import fits_at, model_name
 from scenefit_builtins.phrases import joined
@@ -123,7 +123,7 @@ def _spans_decades(outline: Array) -> bool:
 def _tail_shares(fit: Fit, outline: Array) -> tuple[float, float]:
     """The shares of the values at each end that a model covers: together all, unless it is of the tails alone."""
     for name, domain in fit.distribution.parameters.items():
-        if isinstance(domain, Floor):
+        if isinstance(domain, TailStart):
             left, inside = np.interp([-fit.params[name], fit.params[name]], *outline)
             return left, 1 - inside
     return 1.0, 0.0

@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from scenefit_builtins.distributions.symmetric_weibull import HIGHEST_ACCEPTED_GAMMA
-
 CLASSES = ("power_law", "weibull", "normal", "composition", "regular", "undecided")
 MODELS = {"symmetric_weibull": "weibull", "power_law": "power_law", "normal": "normal", "weibull_mixture": "mixture"}
 """By distribution, its name in the columns of `scenes`."""
@@ -15,6 +13,7 @@ REGULAR_PEAK_SHARE = 1 / 3
 COMPOSED_FLAT_FRACTION = 0.25
 COMPOSED_SCALE_RATIO = 5
 NORMAL_GAMMA = 1.8
+HIGHEST_ACCEPTED_GAMMA = 2.2
 
 
 def classify(evidence: Mapping[str, Any]) -> tuple[str, str]:

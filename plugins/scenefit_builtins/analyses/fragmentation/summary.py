@@ -117,10 +117,7 @@ def _sweep(analysis: "Fragmentation", scenes: Gathered) -> Iterator[dict[str, An
     models = {MODELS.get(each.type): each for each in analysis.distributions}
     for size in sorted({*REFERENCE_NS, analysis.reference_n or REFERENCE_NS[0]}):
         rule = Rule(analysis.alpha, size)
-        accepted = (
-            rule.accepted(models[name], columns, columns[f"{name}_misfit"], columns[f"{name}_p_value"])
-            for name in SINGLE_MODELS
-        )
+        accepted = (columns[f"{name}_misfit"] * size < rule.limit(models[name]) for name in SINGLE_MODELS)
         for name, flags in _papers_flags(*(np.array(each, bool) for each in accepted)).items():
             yield _share(f"swept share {name}", flags, reference_n=float(size))
 

@@ -9,10 +9,10 @@ from scenefit_builtins.analyses.fragmentation.classes import (
     CLASSES,
     COMPOSED_FLAT_FRACTION,
     COMPOSED_SCALE_RATIO,
+    HIGHEST_ACCEPTED_GAMMA,
     NORMAL_GAMMA,
     REGULAR_PEAK_SHARE,
 )
-from scenefit_builtins.distributions.symmetric_weibull import HIGHEST_ACCEPTED_GAMMA
 from scenefit_builtins.phrases import CAUSES, interval_text, p_text, quoted, worded
 
 if TYPE_CHECKING:
