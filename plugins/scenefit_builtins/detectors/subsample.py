@@ -1,6 +1,6 @@
 """A random part of one selection, as large as another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ from pydantic import Field
 
 from scenefit import Array, Detector, Mask, Scene
 from scenefit.interfaces.detector import Selection, select
+from scenefit.tables import Labels
 
 
 class Subsample(Detector):
@@ -18,28 +19,40 @@ class Subsample(Detector):
     match: Detector = Field(description="The selection whose count is matched: one mask, or one for each of `of`.")
     seed: int = Field(0, ge=0, lt=2**32, description="With the scene's name, this decides the draw.")
 
+    @property
+    def subject(self) -> str:
+        return self.of.subject
+
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
-        counts = {tuple(other.labels.items()): other.n for other in select(self.match, scene, valid)}
+        models = list(select(self.match, scene, valid))
         rng = scene.rng(self.seed)
         for pool in select(self.of, scene, valid):
-            count = next(iter(counts.values())) if len(counts) == 1 else counts.get(tuple(pool.labels.items()))
-            if count is None:
+            alike = models if len(models) == 1 else [model for model in models if model.labels == pool.labels]
+            if not alike:
                 raise scene.error("the `match` of a subsample must give one mask, or masks labelled as those of `of`")
-            yield Mask(_draw(pool, count, rng), pool.labels, pool.defined)
+            model = alike[0]
+            yield Mask(_draw(pool, model.n, rng), pool.labels, pool.defined, pool.obstacle or model.obstacle)
 
     def methods(self) -> str:
+        return self.methods_for([])
+
+    def methods_for(self, labels: Sequence[Labels]) -> str:
         return (
-            f"{self.of.methods()}, subsampled at random (seed {self.seed}) in each scene to at most the number of "
-            f"{self.match.methods()}"
+            f"{self.of.methods_for(labels)}, subsampled at random (seed {self.seed}) in each scene to at most the "
+            f"number of {self.match.methods_for(labels)}"
         )
 
 
 def _draw(pool: Selection, count: int, rng: np.random.Generator) -> Array:
+    """`count` of the pool's pixels, or all if it has no more."""
     surplus = pool.n - count
     if surplus <= 0:
         return pool.pixels
-    # Draw whichever is smaller: the pixels to keep, or those to drop.
-    keep = count < surplus
-    drawn = np.zeros_like(pool.pixels) if keep else pool.pixels.copy()
-    drawn.ravel()[rng.choice(pool.places, min(count, surplus), replace=False, shuffle=False)] = keep
-    return drawn
+    # It is quicker to draw whichever are fewer: the pixels to keep, or those to drop.
+    if count < surplus:
+        pixels = np.zeros_like(pool.pixels)
+        pixels.put(rng.choice(pool.places, count, replace=False, shuffle=False), True)
+    else:
+        pixels = pool.pixels.copy()
+        pixels.put(rng.choice(pool.places, surplus, replace=False, shuffle=False), False)
+    return pixels

@@ -1,24 +1,37 @@
-"""Roberts gradient magnitude: the most local measure of change that a pixel grid allows."""
+"""The gradient magnitude of luminance or depth."""
 
-import math
 from collections.abc import Iterator
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from scenefit import Array, Feature, Map, Scene
-from scenefit.jit import kernel
+from scenefit.interfaces.feature import ValueKind
+from scenefit.interfaces.obstacle import Obstacle
 from scenefit_builtins.features.maps import UNITS, OnMap
+from scenefit_builtins.filters.roberts import roberts
+
+ROBERTS_1963 = (
+    "Roberts, L. G. (1963). Machine perception of three-dimensional solids. PhD thesis, Massachusetts Institute of "
+    "Technology."
+)
 
 
 class Gradient(OnMap, Feature):
     """Roberts gradient magnitude of luminance, range, log range or disparity."""
 
+    references: ClassVar = (ROBERTS_1963,)
+    never_negative: ClassVar = True
+
     type: Literal["gradient"] = "gradient"
     per: Literal["pixel", "degree"] = Field(
         "pixel", description="Per pixel, or per degree of visual angle, which can be compared between resolutions."
     )
+
+    @property
+    def value_kind(self) -> ValueKind:  # type: ignore[override]
+        return "depth_gradient" if self.is_depth else "response"
 
     @property
     def quantity(self) -> str:
@@ -30,38 +43,26 @@ class Gradient(OnMap, Feature):
 
     def maps(self, scene: Scene) -> Iterator[Map]:
         magnitude, _ = gradient(self, scene)
-        yield Map(magnitude if self.per == "pixel" else magnitude / np.float32(scene.require_degrees_per_pixel()))
+        if self.per == "degree":
+            magnitude = magnitude / np.float32(scene.require_degrees_per_pixel())
+        yield Map(magnitude)
 
     def valid(self, scene: Scene) -> Array:
-        return gradient(self, scene)[1]
+        _, defined = gradient(self, scene)
+        return defined
+
+    def obstacle(self, scene: Scene, where: Array) -> Obstacle | None:
+        return self.rounding_obstacle(scene)
 
     def methods(self) -> str:
         return f"the Roberts gradient magnitude of {self.map_methods} per {self.per}"
 
 
 def gradient(on: OnMap, scene: Scene) -> tuple[Array, Array]:
-    """The map's Roberts magnitude and where it is defined, computed once a scene."""
-    return scene.cached(("roberts", on.map_key), lambda: roberts(on.map_values(scene)))
+    """Give a map's Roberts magnitude and where it is defined. Features and detectors share one copy a scene."""
 
+    def compute() -> tuple[Array, Array]:
+        magnitude = roberts(on.map_values(scene))
+        return magnitude, np.isfinite(magnitude)
 
-def roberts(values: Array) -> tuple[Array, Array]:
-    """The float32 magnitude for the 2×2 block below and right of each pixel, and where it is defined.
-
-    A ramp of slope 1 gives 1. Differences are taken in float64, so that rounding separates no equal values.
-    """
-    magnitude, defined = np.empty(values.shape, np.float32), np.empty(values.shape, bool)
-    _roberts(values.ravel(), values.shape[1], magnitude.ravel(), defined.ravel())
-    magnitude[-1] = magnitude[:, -1] = np.nan
-    defined[-1] = defined[:, -1] = False
-    return magnitude, defined
-
-
-@kernel
-def _roberts(upper: Array, width: int, magnitude: Array, defined: Array) -> None:
-    lower = upper[width:]
-    for x in range(lower.size - 1):
-        falling, rising = upper[x] - lower[x + 1], upper[x + 1] - lower[x]
-        size = math.sqrt((falling * falling + rising * rising) / 2)
-        # Two colours of one luma can differ in their last bit.
-        magnitude[x] = 0.0 if size < 1e-15 * abs(upper[x]) else size
-        defined[x] = np.float32(size) < np.inf
+    return scene.cached(("roberts", on.map_key), compute)

@@ -2,15 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
 from scenefit import Array, Feature, Map, Scene
-from scenefit.jit import kernel
+from scenefit.interfaces.obstacle import Obstacle
+from scenefit_builtins.filters.vergence import vergence
 
 UNITS = {"luminance": "full scale", "range": "m", "log_range": "ln m", "disparity": "deg"}
+
+MOST_TIES = 0.05
+"""The share of stored depth gradients that may be exactly zero. By here, rounding moves a fitted shape by some 7%."""
+TOO_COARSE = Obstacle(
+    "too_coarse",
+    f"the depth is stored so coarsely that over {MOST_TIES:.0%} of its gradients are exactly zero, and rounding would "
+    "decide the fit",
+    'use depth from before it was rounded, or set "fit_coarse": true to fit it anyway',
+)
 
 Interocular = Annotated[
     float, Field(ge=0.001, le=10, description="Distance between the eyes in metres, for disparity.")
@@ -29,34 +39,53 @@ class OnMap(BaseModel):
     fill: Fill = None
 
     @property
+    def is_depth(self) -> bool:
+        """Whether the map comes from the scene's range, and not from its picture."""
+        return self.of != "luminance"
+
+    @property
     def map_key(self) -> tuple[object, ...]:
         """Equal for components whose maps are equal, so that they share cached work."""
-        return self.of, self.of != "luminance" and self.fill, self.of == "disparity" and self.interocular
+        fill = self.fill if self.is_depth else None
+        interocular = self.interocular if self.of == "disparity" else None
+        return self.of, fill, interocular
 
     @property
     def map_name(self) -> str:
+        """The map, for findings and axes."""
         return self.of.replace("_", " ")
 
     @property
     def map_methods(self) -> str:
-        details = [f"eyes {self.interocular * 100:g} cm apart"] if self.of == "disparity" else []
-        if self.fill and self.of != "luminance":
+        """The map with its settings, for Methods."""
+        details = []
+        if self.of == "disparity":
+            details.append(f"eyes {self.interocular * 100:g} cm apart")
+        if self.is_depth and self.fill:
             details.append(f"missing range set to {self.fill:g} m")
         return f"{self.map_name} ({', '.join(details)})" if details else self.map_name
 
     def map_values(self, scene: Scene) -> Array:
-        """Float64. Disparity is for fixation at infinity, since the fixation distance cancels in every filter."""
+        """Give the map in float64. Disparity is for fixation at infinity: the distance cancels in every filter."""
         if self.of == "luminance":
             return scene.luminance
-        if self.of == "range":
-            return metres(scene, self.fill)
+        distance = metres(scene, self.fill)
         if self.of == "log_range":
-            return scene.cached(self.map_key, lambda: np.log(metres(scene, self.fill)))
-        return scene.cached(self.map_key, lambda: vergence(metres(scene, self.fill), self.interocular))
+            return scene.cached(self.map_key, lambda: np.log(distance))
+        if self.of == "disparity":
+            return scene.cached(self.map_key, lambda: vergence(distance, self.interocular))
+        return distance
+
+    def rounding_obstacle(self, scene: Scene) -> Obstacle | None:
+        """Say so if the differences between this map's neighbouring values are mostly a matter of rounding."""
+        return TOO_COARSE if self.is_depth and scene.depth_ties > MOST_TIES else None
 
 
 class Luminance(Feature):
     """Luminance, as a share of full scale."""
+
+    value_kind: ClassVar = "level"
+    never_negative: ClassVar = True
 
     type: Literal["luminance"] = "luminance"
 
@@ -73,6 +102,9 @@ class Luminance(Feature):
 
 class Range(Feature):
     """Distance along the line of sight."""
+
+    value_kind: ClassVar = "level"
+    never_negative: ClassVar = True
 
     type: Literal["range"] = "range"
     fill: Fill = None
@@ -91,6 +123,8 @@ class Range(Feature):
 class Disparity(Feature):
     """Binocular disparity for an observer at the camera; positive nearer than fixation."""
 
+    value_kind: ClassVar = "level"
+
     type: Literal["disparity"] = "disparity"
     interocular: Interocular = 0.065
     fixation: float | None = Field(None, ge=0.01, le=1e6, description="Fixation distance in metres; null is infinity.")
@@ -100,9 +134,13 @@ class Disparity(Feature):
     def unit(self) -> str:
         return UNITS["disparity"]
 
+    @property
+    def never_negative(self) -> bool:  # type: ignore[override]
+        return self.fixation is None
+
     def maps(self, scene: Scene) -> Iterator[Map]:
-        fixated = vergence(np.full((1, 1), self.fixation or math.inf), self.interocular)
-        yield Map(self._map().map_values(scene) - fixated)
+        at_fixation = vergence(np.full((1, 1), self.fixation or math.inf), self.interocular)
+        yield Map(self._map().map_values(scene) - at_fixation)
 
     def methods(self) -> str:
         fixation = f"{self.fixation:g} m" if self.fixation else "infinity"
@@ -112,37 +150,32 @@ class Disparity(Feature):
         return OnMap(of="disparity", interocular=self.interocular, fill=self.fill)
 
 
-def metres(scene: Scene, fill: float | None) -> Array:
-    """The range map, with its holes filled if asked. What the scene's mask hides stays hidden."""
+def metres(scene: Scene, fill: float | None = None) -> Array:
+    """Give a scene's range map.
 
-    def compute() -> Array:
-        values = np.ascontiguousarray(scene.require_range())
-        if fill is None:
-            return values
-        return np.where(np.isnan(values) & (True if scene.mask is None else scene.mask), fill, values).copy()
+    Parameters
+    ----------
+    scene : Scene
+    fill : float, optional
+        The range to put in holes. What the scene's mask hides stays NaN.
 
-    return scene.cached(("metres", fill), compute)
+    Returns
+    -------
+    ndarray of float64
 
+    Examples
+    --------
+    >>> metres(Scene(np.ones((1, 2)), range=np.array([[2, np.nan]])), fill=1000).tolist()
+    [[2.0, 1000.0]]
+    """
+    distance = scene.require_range()
+    if fill is None:
+        return distance
 
-def vergence(distance: Array, interocular: float) -> Array:
-    """The angle in degrees that the eyes subtend at each distance: 2·atan(I/2r)."""
-    angle = np.empty(distance.shape)
-    _vergence(distance, interocular / 2, angle)
-    return angle
+    def filled() -> Array:
+        holes = np.isnan(distance)
+        if scene.mask is not None:
+            holes &= scene.mask
+        return np.where(holes, fill, distance)
 
-
-@kernel(reorder=True)
-def _vergence(distance: Array, half: float, out: Array) -> None:
-    for y in range(len(distance)):
-        row, angle, near = distance[y], out[y], 0
-        # Unlike atan, its series vectorises. Up to 1/8 it is exact to rounding, and that is beyond 26 cm.
-        for x in range(row.size):
-            t = half / row[x]
-            u = t * t
-            tail = 1 / 9 - u * (1 / 11 - u * (1 / 13 - u * (1 / 15)))
-            angle[x] = 360 / math.pi * t * (1 - u * (1 / 3 - u * (1 / 5 - u * (1 / 7 - u * tail))))
-            near += t > 1 / 8
-        if near:
-            for x in range(row.size):
-                if half > row[x] / 8:
-                    angle[x] = 360 / math.pi * math.atan(half / row[x])
+    return scene.cached(("filled range", fill), filled)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pytest
@@ -6,13 +7,14 @@ import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy import stats
 
 import scenefit
-from scenefit import Camera, Scene, SceneError, SpecError
+from scenefit import Camera, Feature, Map, Scene, SceneError, SpecError
 from scenefit.interfaces.detector import select
 from scenefit_builtins.analyses.curves import cells
 from scenefit_builtins.analyses.curves.cells import Cells
-from scenefit_builtins.analyses.curves.tally import MAX_UNITS, Tally
+from scenefit_builtins.analyses.curves.tally import Tally
 
 RANGE_BY_LUMINANCE = {"type": "binned_means", "x": "luminance", "y": "range"}
 
@@ -22,19 +24,36 @@ def run(scenes, analysis=RANGE_BY_LUMINANCE, **settings):
 
 
 def findings(results):
-    return " ".join(results.experiment.analyses[0].findings(results))
+    return " ".join(map(str, results.experiment.analyses[0].findings(results)))
+
+
+def notes(results):
+    return " ".join(results.experiment.analyses[0].notes(results))
+
+
+def methods(results):
+    return results.experiment.analyses[0].methods_used(results)
+
+
+def power_laws(exponents, groups=None, distances=None):
+    """In each scene range is a power of luminance, times the scene's distance."""
+    image = np.random.default_rng(0).uniform(0.01, 1, (40, 50))
+    return [
+        Scene(image, range=distance * image**exponent, name=f"s{i:02}", group=groups[i] if groups else "")
+        for i, (exponent, distance) in enumerate(zip(exponents, distances or [1] * len(exponents), strict=True))
+    ]
 
 
 def overall(results, statistic):
     return results.summary[(results.summary.statistic == statistic) & results.summary.group.isna()].iloc[0]
 
 
-def paradox(count=8):
+def paradox(count=8, groups="ab"):
     """Within each scene range rises with luminance, at a slope of 2, but the brighter scenes are nearer."""
     rng = np.random.default_rng(0)
     images = [rng.random((40, 50)) + i / 4 for i in range(count)]
     return [
-        Scene(image, range=2 * image + 40 - 4 * i + rng.normal(0, 0.01, image.shape), name=f"s{i}", group="ab"[i % 2])
+        Scene(image, range=2 * image + 40 - 4 * i + rng.normal(0, 0.01, image.shape), name=f"s{i}", group=groups[i % 2])
         for i, image in enumerate(images)
     ]
 
@@ -70,32 +89,96 @@ def test_equal_values_stay_in_one_bin_and_a_note_says_why_counts_differ():
 
 
 def test_the_pooled_line_can_fall_while_each_scene_rises():
-    results = run(paradox(), bins=20)
+    results = run(paradox(groups="aa"), bins=20)
     curve, within = results.curves, overall(results, "slope_within")
     line = sm.WLS(curve.y, sm.add_constant(curve.x), curve.n).fit()
     found = [overall(results, name).estimate for name in ("intercept", "slope", "r")]
     assert found == pytest.approx([*line.params, -np.sqrt(line.rsquared)])
     assert within.low < 2 < within.high < 2.01
-    assert "Mean range falls with luminance (" in findings(results)
-    assert "Within scenes it rises significantly" in findings(results)
-    assert set(results.summary.group.dropna()) == {"a", "b"}
+    assert findings(results).startswith("Range grows with luminance, in 8 of 8 scenes: log-log slope")
+    assert "The pooled curve of range against luminance goes against the scenes' own" in notes(results)
+
+
+def test_the_log_slope_is_the_mean_of_the_scenes_own_whatever_their_distance():
+    exponents = [0.8, 0.9, 1.0, 1.1, 1.3, 0.95]
+    results = run(power_laws(exponents, distances=[1, 2, 1, 3, 1, 500]))
+    found = overall(results, "log_slope")
+    assert results.scenes.log_slope.tolist() == pytest.approx(exponents, abs=0.01)
+    interval = stats.ttest_1samp(results.scenes.log_slope, 0).confidence_interval()
+    assert (found.estimate, found.low, found.high) == pytest.approx((results.scenes.log_slope.mean(), *interval))
+    assert overall(results, "slope_within").low < 0  # The one far scene swamps a slope in metres.
+    assert findings(results).startswith("Range grows about in proportion to luminance, in 6 of 6 scenes")
+
+
+@pytest.mark.parametrize(
+    ("exponents", "claim"),
+    [
+        ([-0.5, -0.4, -0.6, -0.5, -0.3, 0.1], "falls with luminance, in 5 of 6 scenes"),
+        ([-0.5, 0.4, -0.6, 0.5, 0.3], "has no clear trend with luminance, growing in 3 of 5 scenes"),
+        ([0.1, 0.1, 0.1, 0.1, 3], "in 5 of 5 scenes, but too unevenly to be sure"),
+        ([2], "in this one scene, which cannot speak for others"),
+    ],
+)
+def test_the_finding_follows_the_log_slopes(exponents, claim):
+    assert claim in findings(run(power_laws(exponents)))
+
+
+def test_five_folders_are_five_units_and_each_has_its_own_curve():
+    exponents, groups = np.repeat([0.5, 0.6, 0.7, 0.8, 2], 5) + np.tile([-0.02, 0, 0.01, 0, 0.01], 5), "abcde"
+    results = run(power_laws(exponents, np.repeat(list(groups), 5).tolist()))
+    slopes = results.summary[results.summary.statistic == "log_slope"]
+    assert slopes.units.tolist() == [5] * 6
+    assert slopes.estimate.tolist() == pytest.approx([0.92, 0.5, 0.6, 0.7, 0.8, 2], abs=0.03)
+    assert (slopes.high - slopes.low).tolist() == pytest.approx([1.52, *5 * [0.03]], abs=0.04)
+    assert " in a to 1.9" in findings(results) and "over 5 groups" in findings(results)
+    assert "leave out one folder at a time" in methods(results)
+
+    by_group = results.table("group_curves").assign(total=lambda rows: rows.n * rows.y).groupby("bin")
+    assert (by_group.total.sum() / by_group.n.sum()).tolist() == pytest.approx(results.curves.y.tolist())
+    plot, _ = results.experiment.analyses[0].figures(results)
+    assert (plot.name, sorted(set(plot.table.group))) == ("curves-by-group", list(groups))
+
+
+class Centred(Feature):
+    """Luminance about one half, at every second pixel."""
+
+    type: Literal["centred"] = "centred"
+
+    def maps(self, scene):
+        yield Map(scene.luminance[::2, ::2] - 0.5, stride=2)
+
+
+def test_a_coarser_signed_map_is_paired_by_place_and_gets_a_plain_slope():
+    rng = np.random.default_rng(0)
+    images = [rng.random((21, 25)).repeat(2, axis=0).repeat(2, axis=1)[:-1, :-1] for _ in range(5)]
+    results = run([Scene(image, range=1 + 3 * image, name=str(i)) for i, image in enumerate(images)], x=Centred())
+    assert results.curves.y.tolist() == pytest.approx((2.5 + 3 * results.curves.x).tolist())
+    assert np.isnan(overall(results, "log_slope").estimate)
+    assert findings(results).startswith("Range grows with centred, over 5 scenes: slope 3.00")
+
+
+def test_one_scene_is_explained_by_its_own_curve():
+    results = run(power_laws([0.5, 2]))
+    explanation = results.experiment.analyses[0].explain(results, "s00")
+    [trace] = explanation.charts[0].traces
+    assert trace.x.size == 20 and trace.y == pytest.approx(np.sqrt(trace.x), rel=0.03)
+    assert "log-log slope against luminance is 0.50" in explanation.text
 
 
 def test_few_scenes_or_clusters_give_no_intervals():
     for results in (run(paradox(4)), run(paradox(), cluster="group")):
         assert results.curves.y_low.isna().all()
         assert results.summary.low.isna().all()
-        assert "Intervals need at least 5 independent scenes" in findings(results)
-        assert "Mean range has an untested slope against luminance (slope in m per full scale: -" in findings(results)
-        assert not any(word in findings(results) for word in ("rises", "falls"))
+        assert "too few" in findings(results) and "to be sure" in findings(results)
+        assert not any(word in findings(results) for word in ("grows", "falls", "no clear"))
+        assert "interval" not in methods(results)
 
 
-def test_sparse_scenes_are_mentioned_once_for_all_analyses():
+def test_a_sparse_scene_is_left_out_and_a_note_says_so():
     sparse = Scene(np.ones((40, 50)), range=np.pad(np.ones((2, 2)), ((0, 38), (0, 48))), name="sparse")
-    spec = {"analyses": [RANGE_BY_LUMINANCE | {"name": name} for name in "ab"]}
-    results = scenefit.run(spec, [*paradox(2), sparse], jobs=1)
-    said = [text for each in results.experiment.analyses for text in each.findings(results) if "sparse" in text]
-    assert len(said) == 1 and "left out of a and b" in said[0]
+    results = run([*paradox(2), sparse])
+    assert overall(results, "log_slope").n == 2
+    assert "left out of the curves of range against luminance: in 1 scene the filters" in notes(results)
 
 
 def test_a_missing_cluster_is_an_error():
@@ -111,18 +194,26 @@ def test_intervals_cover_the_truth_when_scenes_differ_in_size_level_and_slope():
             counts = rng.uniform(500, 2000) * rng.uniform(0.5, 1.5, x.size)
             y = rng.gamma(4, 1 / 4) + rng.gamma(4, 2 / 4) * x
             tally.add(unit, counts * np.array([x**0, x, y]))
-        (low, high), (pooled, within, _, _) = tally.intervals()[:, 0, 2], next(tally.lines())
-        covered.append([low < 7 < high, pooled["low"] < 2 < pooled["high"], within["low"] < 2 < within["high"]])
+        (low, high), [(pooled, within, _, _)] = tally.intervals([True])[:, 0, 2], tally.lines()
+        covered.append([low < 7 < high, pooled.low < 2 < pooled.high, within.low < 2 < within.high])
     assert np.mean(covered, axis=0).tolist() == pytest.approx([0.945] * 3, abs=0.035)
 
 
-def test_a_tally_stays_small_however_many_scenes_it_has():
-    tally, y = Tally(), np.random.default_rng(0).normal(0, 1, 5 * MAX_UNITS)
+def test_an_interval_is_taken_in_logs_only_by_declaration():
+    tally, y = Tally(), np.array([0.1, 0.2, 0.1, 0.3, 2])
     for unit, value in enumerate(y):
         tally.add(unit, np.array([[1], [0], [value]]))
-    low, high = tally.intervals().ravel()
-    assert high - low == pytest.approx(2 * 1.96 / np.sqrt(y.size), rel=0.15)
-    assert len(tally._sums) == MAX_UNITS
+    assert tally.intervals([False]).ravel() == pytest.approx(stats.ttest_1samp(y, 0).confidence_interval())
+    assert tally.intervals([True]).prod() == pytest.approx(y.mean() ** 2)
+
+
+def test_the_slopes_interval_is_hc3():
+    rng, tally, x = np.random.default_rng(0), Tally(), np.array([-1.0, 1])
+    weights, slopes = rng.uniform(1, 9, 7), rng.normal(2, 1, 7)
+    for unit, (weight, slope) in enumerate(zip(weights, slopes, strict=True)):
+        tally.add(unit, weight * np.array([x**0, x, slope * x]))
+    expected = sm.WLS(slopes, np.ones(7), weights).fit(cov_type="HC3", use_t=True)
+    assert tally.lines()[0].slope_within[:3] == pytest.approx((*expected.params, *expected.conf_int()[0]))
 
 
 def test_scenes_without_edges_or_too_coarse_for_a_band_are_counted():
@@ -132,10 +223,9 @@ def test_scenes_without_edges_or_too_coarse_for_a_band_are_counted():
     results = run(scenes, where={"type": "log", "bands": [3, 6, 12, 14]})
     counts = results.summary[results.summary.statistic == "scenes"].set_index("band")
     assert counts.estimate.to_dict() == {3: 2, 6: 1, 12: 0, 14: 0}
-    assert counts.note[6] == "1 too coarse for this band; 1 without selected pixels"
-    assert "Resolutions span 0.05 to 0.1 degrees" in findings(results)
-    [plot] = results.experiment.analyses[0].figures(results)
-    assert "No curve at 12 and 14 cycles/deg: 3 too coarse" in plot.caption
+    assert counts.note[6] == "in 1 scene the pixels are too coarse for the band; in 1 scene no pixel was selected"
+    assert "for 12 cycles/deg and for 14 cycles/deg, in 3 scenes the pixels are too coarse" in notes(results)
+    assert "centred on 3 and 6 cycles/degree" in methods(results)
 
 
 def test_the_size_and_the_number_of_bins_exclude_each_other():
@@ -158,9 +248,9 @@ def test_edge_density_is_the_share_of_edges_by_elevation_and_range(camera):
             inside = found.defined & (x > row.lower) & (x <= row.upper)
             assert (row.n, row.y) == pytest.approx((inside.sum(), found.pixels[inside].mean()))
             assert row.x == pytest.approx(x[inside].mean(), rel=0.02)
-    assert "a$b_{ edges have an untested slope against elevation (percentage points per degree: -" in findings(results)
+    assert "The density of a$b_{ edges changes with elevation by −" in findings(results)
     several = run([replace(scene, name=str(i)) for i in range(5)], dict(results.spec["analyses"][0]))
-    assert "a$b_{ edges are denser lower down" in findings(several)
+    assert "a$b_{ edges is greater lower down, over 5 scenes" in findings(several)
     [figure] = results.figures().values()
     figure.draw_without_rendering()
     assert figure.legends[0].get_texts()[0].get_text() == "a$b_{ (1 scene)"

@@ -28,7 +28,7 @@ def gain(results):
 
 
 def findings(results):
-    return " ".join(results.experiment.analyses[0].findings(results))
+    return " ".join(map(str, results.experiment.analyses[0].findings(results)))
 
 
 def test_the_density_is_scipys_in_each_class():
@@ -73,13 +73,28 @@ def test_the_gain_is_that_of_scipys_fits_to_the_other_scenes():
     expected = [score(i, given < 0.03) + score(i, given > 0.03) - score(i, given > 0) for i in range(5)]
     assert results.scenes.gain_bits.tolist() == pytest.approx(expected, abs=0.001)
     assert gain(results).low < gain(results).estimate == pytest.approx(np.mean(expected), abs=0.001)
+    assert (results.scenes.gain_bits > 0).all()  # And yet the interval is not taken in logs, since a gain need not be.
+    plain = stats.ttest_1samp(results.scenes.gain_bits, 0).confidence_interval()
+    assert (gain(results).low, gain(results).high) == pytest.approx(plain)
+    assert "by 5-fold cross-validation" in results.experiment.analyses[0].methods_used(results)
+
+
+def test_coarse_depth_is_left_out_unless_asked_for():
+    scenes = scenes_from(TRUTH, 3, 2000)[0]
+    scenes[0].depth_ties = 0.06
+    results = scenefit.run("range-prior", scenes, jobs=1)
+    assert results.table("selections").status.tolist() == ["too_coarse", "ok", "ok"]
+    assert results.scenes.gain_bits.isna().tolist() == [True, False, False]
+    assert "in 1 scene the depth is stored so coarsely" in " ".join(results.experiment.analyses[0].notes(results))
+    assert "There is no prior: in 1 scene the depth" in findings(scenefit.run("range-prior", scenes[:1], jobs=1))
+    assert gain(scenefit.run({"analyses": [{"type": "range_prior", "fit_coarse": True}]}, scenes, jobs=1)).n == 3
 
 
 def test_luminance_that_tells_nothing_gains_nothing():
     blind = RangePrior(**{**dict(TRUTH), "sigma": [0.01, 0.01], "theta": [0.5, 0.5]})
     results = scenefit.run("range-prior", scenes_from(blind)[0], jobs=1)
     assert gain(results).estimate == pytest.approx(0, abs=0.001)
-    assert "no clear gain" in findings(results)
+    assert "gives no " in findings(results)
 
 
 def test_one_scene_gives_a_prior_but_no_score():
@@ -87,6 +102,7 @@ def test_one_scene_gives_a_prior_but_no_score():
     assert len(results.table("prior")) == 2
     assert np.isnan(gain(results).estimate)
     assert "no score" in findings(results)
+    assert "cross-validation" not in results.experiment.analyses[0].methods_used(results)
 
 
 @pytest.mark.parametrize("slope", [0, 0.25])
@@ -94,4 +110,4 @@ def test_a_fit_that_fails_saves_no_prior(tmp_path, slope):
     ramp = np.tile(1 + slope * np.arange(100), (100, 1))
     results = scenefit.run("range-prior", [Scene(ramp, range=ramp)], out=tmp_path, jobs=1)
     assert not (tmp_path / "prior.json").exists()
-    assert "there is no prior" in findings(results)
+    assert "There is no prior" in findings(results)

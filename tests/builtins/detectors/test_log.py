@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from scenefit import Scene
-from scenefit_builtins.detectors import LoG, crossings
+from scenefit_builtins.detectors import LoG, Subsample
+from scenefit_builtins.filters.laplacian_of_gaussian import laplacian, smooth_laplacian
 
 SIGMAS = {3: 1.5005, 4: 1.1254, 5: 0.9003, 6: 0.7503}
 Y, X = np.mgrid[:48, :64]
@@ -24,9 +25,7 @@ def edges(*arrays, **settings):
 
 
 def response(values, sigma):
-    out = np.empty(values.shape, np.float32)
-    mean = crossings.respond(crossings.laplacian(values, 0.0), sigma, out)
-    return out, mean
+    return smooth_laplacian(laplacian(values), sigma)
 
 
 @pytest.fixture
@@ -126,8 +125,12 @@ def test_a_filled_sky_has_an_edge():
     assert not edges(metres=metres, of="range").any()
 
 
-def test_bands_too_fine_for_the_pixels_are_skipped(picture):
-    assert list(masks(picture, degrees_per_pixel=0.07)) == [3, 4]
+def test_a_band_too_fine_for_the_pixels_says_why_it_is_empty(picture):
+    scene = Scene(picture, degrees_per_pixel=0.07)
+    for detector in (LoG(), Subsample(of=LoG(), match=LoG(contrast=2))):
+        found = list(detector.masks(scene, np.ones(scene.shape, bool)))
+        assert [mask.obstacle and mask.obstacle.status for mask in found] == [None, None, "skipped", "skipped"]
+        assert [mask.pixels.any() for mask in found] == [True, True, False, False]
 
 
 def test_a_second_detector_gets_the_same_masks_from_the_cache(picture):

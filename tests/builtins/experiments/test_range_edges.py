@@ -28,7 +28,7 @@ def leaves(**settings):
 
 
 def findings(results):
-    return " ".join(sentence for analysis in results.experiment.analyses for sentence in analysis.findings(results))
+    return " ".join(str(each) for analysis in results.experiment.analyses for each in analysis.findings(results))
 
 
 def test_disparity_axial_depth_and_range_give_one_result(tmp_path):
@@ -55,7 +55,7 @@ def test_a_wall_has_the_range_gradient_that_geometry_predicts(tmp_path):
     results = scenefit.run("range-edges", [wall], jobs=1)
     assert set(results.table("selections", "at-range-edges").status) == {"empty"}
     assert set(results.fits.status) == {"empty"}
-    assert "at-range-edges has no result" in findings(results)
+    assert "against range gradient at range edges: in 1 scene no pixel was selected" in findings(results)
     assert list(results.figures()) == ["edge-density-curves", "edge-maps-scene-1"]
 
 
@@ -65,7 +65,7 @@ def test_leaves_whose_shade_tells_their_range_give_the_true_slope():
     summary = results.summary[results.summary.analysis.isin(["range-by-luminance", "at-luminance-edges"])]
     slopes = summary[summary.statistic.str.startswith("slope") & (summary.y_quantity == "range gradient")]
     assert slopes.estimate.tolist() == pytest.approx([10] * 12, rel=1e-4)
-    assert "Mean range gradient rises with luminance gradient (slope in m per full scale: 10," in findings(results)
+    assert "range gradient grows about in proportion to luminance gradient, in 6 of 6 scenes" in findings(results)
 
 
 def test_every_figure_of_the_paper_is_drawn_with_units():
@@ -90,8 +90,8 @@ def test_shrinking_an_edge_map_loses_no_line():
     image[:, 1001:] = 1
     spec = {"version": 1, "analyses": [{"type": "edge_maps", "edges": [["roberts"]]}]}
     [picture] = scenefit.run(spec, [Scene(image, name="step")], jobs=1).previews("edge_maps")["step"].values()
-    assert picture.shape == (4, 567)
-    assert np.flatnonzero(picture[0] == 0).tolist() == [1000 // 3]
+    assert picture.shape == (3, 425)
+    assert np.flatnonzero(picture[0] == 0).tolist() == [1000 // 4]
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 300), (300, 3), (12, 12)])

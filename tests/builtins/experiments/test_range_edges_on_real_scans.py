@@ -119,6 +119,20 @@ def test_the_curve_at_strong_edges_is_that_of_the_raw_pixels(study):
     assert [summary["slope"], summary["intercept"]] == pytest.approx(line, rel=1e-4)
 
 
+def test_the_log_slopes_are_those_of_the_raw_pixels(study):
+    results, scans = study
+    expected = []
+    for scan in scans:
+        x, y = (scan.gradients[f"{of} gradient"][scan.bands["strong"]] for of in ("luminance", "range"))
+        # Ties are put in a random order, or their bins would be parts of the picture.
+        bins = np.array_split(np.lexsort([np.random.default_rng(0).random(x.size), x]), 20)
+        expected.append(np.polyfit(*np.log([[each[at].mean() for at in bins] for each in (x, y)]), 1)[0])
+    assert results.table("scenes", "range-by-luminance").log_slope.tolist() == pytest.approx(expected, abs=0.02)
+    [analysis] = [each for each in results.experiment.analyses if each.name == "range-by-luminance"]
+    [finding] = analysis.findings(results)
+    assert ("grows about in proportion" if min(expected) > 0 else "no clear trend") in finding.sentence
+
+
 @pytest.mark.parametrize("name", CURVES)
 def test_the_curves_at_log_edges_are_those_of_the_raw_pixels(study, name):
     results, scans = study
@@ -151,5 +165,5 @@ def test_kitti_is_too_sparse_and_the_results_say_so(data, tmp_path):
     for analysis in results.experiment.analyses:
         if analysis.name in CURVES:
             assert set(results.table("selections", analysis).status) == {"too_sparse", "skipped"}
-            assert "the depth is too sparse" in " ".join(analysis.findings(results))
+            assert "the depth is too sparse" in " ".join(map(str, analysis.findings(results)))
     assert "edge-maps-scene-1" in results.figures()

@@ -1,1 +1,1 @@
-"""Curves over a collection: binned means and edge density, with scenes as the independent units."""
+"""What the analyses of curves share: their sums, their rows in the result tables, and how those are presented."""

@@ -1,6 +1,8 @@
-"""Sums over very narrow cells of one value. They merge across scenes, and any run of them is an exact bin.
+"""Sums over very narrow cells of one value.
 
-A value's cell is read off its float32 bits, so cells are equally narrow in relative terms at every scale.
+A collection's equal-count bins are known only when all its scenes are measured, and by then the pixels are gone. So
+each scene keeps sums over cells that are far narrower than a bin, and each bin is later a run of whole cells. The cells
+are logarithmic on both sides of zero, so they suit values of any size and are the same for every scene.
 """
 
 from dataclasses import dataclass
@@ -9,91 +11,135 @@ import numpy as np
 
 from scenefit import Array
 from scenefit.jit import kernel
+from scenefit.stats.log_bins import lower_edge, signed_bin
 
-MANTISSA = 23
-OCTAVES = 257
-"""Of float32 on each side of zero, with one to spare for the offset."""
-OFFSET = 201
-"""Borders lie this many floats above the round numbers, where ties gather that rounding noise could split."""
+LOWEST_OCTAVE = -150
+"""Below the least positive float32, so that zero has a cell of its own."""
+OCTAVES = 128 - LOWEST_OCTAVE + 1
+"""On each side of zero, up to float32's infinity."""
+NUDGE = 1 - 1.8e-5
+"""Values are shrunk by this to find their cell. Quantised values gather at round numbers, give or take rounding noise,
+and an edge at one of those would split them."""
+PAST_ALL_CELLS = 2**31
 
 
 @dataclass(frozen=True)
 class Cells:
-    """The occupied cells in ascending order. Each has a row of `sums`: its count, the sorting value, and the others."""
+    """The occupied cells of one value, in ascending order.
+
+    Parameters
+    ----------
+    index : ndarray of int32
+        Each cell's number, from `cell_of`.
+    sums : ndarray of shape (cells, columns)
+        Each cell's count, the sum of the value that decides the cell, and the sums of any other values.
+    """
 
     index: Array
     sums: Array
 
     @classmethod
     def of(cls, maps: list[Array], places: Array, bits: int) -> "Cells":
-        """Sum float32 `maps` at flat `places`, in 2**`bits` cells an octave of the first."""
+        """Sum float32 `maps` at the flat indices `places`, in 2**`bits` cells an octave of the first map."""
+        # Numba checks each signed index for being negative, and an unsigned one not.
         return cls(*_sum(tuple(each.ravel() for each in maps), places.view(np.uintp), bits))
 
     @property
     def counts(self) -> Array:
+        """The number of values in each cell."""
         return self.sums[:, 0]
 
     def __add__(self, other: "Cells") -> "Cells":
         return Cells(*_merge(self.index, self.sums, other.index, other.sums))
 
     def equal_counts(self, bins: int) -> Array:
-        """The first cells of at most `bins` runs, as equal in count as ties allow, and the cell past the last."""
-        reached = self.counts.cumsum()
-        targets = np.arange(1, bins) * (reached[-1] / bins)
-        split = reached.searchsorted(targets)
-        split += reached[split] - targets < self.counts[split] / 2
-        inner = self.index[sorted(set(split.tolist()) - {0, self.index.size})]
-        return np.concatenate([self.index[:1], inner, self.index[-1:] + 1])
+        """Find the first cells of at most `bins` runs, as equal in count as ties allow, and the cell past the last."""
+        return _equal_counts(self.index, self.sums, bins)
 
     def between(self, borders: Array) -> Array:
-        """A column of sums for the run of cells from each of `borders` up to the next."""
+        """Add up the cells from each of `borders` up to the next. The result has the shape (columns, bins)."""
         return _add_runs(self.sums, self.index.searchsorted(borders))
 
 
+@kernel
+def cell_of(value: float, bits: int) -> int:
+    """Number the cell of a float32 `value`, among 2**`bits` an octave. Zero is in cell 0; negatives lie below."""
+    return signed_bin(value * NUDGE, bits, LOWEST_OCTAVE << bits)
+
+
 def lower_edges(index: Array, bits: int) -> Array:
-    """Where cells begin: halfway between two float32 values, so that float64 values fall on the same side."""
-    order = (index.astype(np.int64) << (MANTISSA - bits)) + np.array([[OFFSET - 1], [OFFSET]])
-    return (np.sign(order) * np.abs(order).astype(np.int32).view(np.float32)).sum(axis=0) / 2
+    """Give the value that the cells of these numbers lie above."""
+    edges = np.sign(index) * lower_edge(np.abs(index) + (LOWEST_OCTAVE << bits), bits) / NUDGE
+    # Move each halfway between two float32 values. A float64 value then lies on the same side as its rounded form.
+    nearest = edges.astype(np.float32)
+    across = np.nextafter(nearest, np.where(nearest < edges, np.inf, -np.inf).astype(np.float32))
+    return (nearest.astype(float) + across) / 2
 
 
 @kernel
-def _sum(maps: tuple[Array, ...], at: Array, bits: int) -> tuple[Array, Array]:
-    """Few of the octaves occur, so each gets its page of the table when it is first met."""
-    raw, page = maps[0].view(np.int32), 1 << bits
-    starts, table = np.full(2 * OCTAVES, -1), np.empty((2 * OCTAVES * page, len(maps) + 1))
-    end = occupied = 0
-    for place in at:
-        cell = ((raw[place] if raw[place] >= 0 else -(raw[place] & 0x7FFFFFFF)) - OFFSET) >> (MANTISSA - bits)
-        octave = np.uint64((cell >> bits) + OCTAVES)
-        if starts[octave] < 0:
-            starts[octave], end = end, end + page
-            table[end - page : end] = 0
-        row = np.uint64(starts[octave] + (cell & (page - 1)))
+def _sum(maps: tuple[Array, ...], places: Array, bits: int) -> tuple[Array, Array]:
+    """Few of the possible octaves occur, so each is given its rows of the table only when it is first met."""
+    per_octave, columns = 1 << bits, len(maps) + 1
+    first_rows = np.full(2 * OCTAVES, -1)
+    table = np.empty((2 * OCTAVES * per_octave, columns))
+    rows_used = 0
+    for place in places:
+        cell = cell_of(maps[0][place], bits)
+        octave, within_octave = np.uint64((cell >> bits) + OCTAVES), cell & (per_octave - 1)
+        if first_rows[octave] < 0:
+            first_rows[octave] = rows_used
+            table[rows_used : rows_used + per_octave] = 0
+            rows_used += per_octave
+        row = np.uint64(first_rows[octave] + within_octave)
         table[row, 0] += 1
-        for k in range(len(maps)):
-            table[row, k + 1] += maps[k][place]
-    index, sums = np.empty(end, np.int32), np.empty((end, len(maps) + 1))
-    for number, start in enumerate(starts):
-        for cell in range(page if start >= 0 else 0):
-            index[occupied] = (number - OCTAVES) * page + cell
-            for k in range(len(maps) + 1):
-                sums[occupied, k] = table[start + cell, k]
-            occupied += table[start + cell, 0] > 0
+        for which in range(len(maps)):
+            table[row, which + 1] += maps[which][place]
+
+    # Copy the rows out in order. An empty one is overwritten by the next, which is quicker than a branch.
+    index, sums = np.empty(rows_used, np.int32), np.empty((rows_used, columns))
+    occupied = 0
+    for octave_number, first_row in enumerate(first_rows):
+        if first_row < 0:
+            continue
+        for offset in range(per_octave):
+            index[occupied] = (octave_number - OCTAVES) * per_octave + offset
+            for column in range(len(maps) + 1):
+                sums[occupied, column] = table[first_row + offset, column]
+            occupied += table[first_row + offset, 0] > 0
     return index[:occupied], sums[:occupied]
 
 
 @kernel
 def _merge(index_a: Array, sums_a: Array, index_b: Array, sums_b: Array) -> tuple[Array, Array]:
+    """Merge two sorted lists of cells, adding up those that are in both."""
     index = np.empty(index_a.size + index_b.size, np.int32)
     sums = np.empty((index.size, sums_a.shape[1]))
     a = b = size = 0
     while a < index_a.size or b < index_b.size:
-        next_a, next_b = index_a[a] if a < index_a.size else 2**31, index_b[b] if b < index_b.size else 2**31
+        next_a = index_a[a] if a < index_a.size else PAST_ALL_CELLS
+        next_b = index_b[b] if b < index_b.size else PAST_ALL_CELLS
+        from_a, from_b = next_a <= next_b, next_b <= next_a
         index[size] = min(next_a, next_b)
-        for k in range(sums.shape[1]):
-            sums[size, k] = (sums_a[a, k] if next_a <= next_b else 0) + (sums_b[b, k] if next_b <= next_a else 0)
-        a, b, size = a + (next_a <= next_b), b + (next_b <= next_a), size + 1
+        for column in range(sums.shape[1]):
+            sums[size, column] = (sums_a[a, column] if from_a else 0) + (sums_b[b, column] if from_b else 0)
+        a, b, size = a + from_a, b + from_b, size + 1
     return index[:size], sums[:size]
+
+
+@kernel
+def _equal_counts(index: Array, sums: Array, bins: int) -> Array:
+    """Each cell goes to the bin that holds its middle value. A cell of many ties can leave bins without any."""
+    per_bin = sums[:, 0].sum() / bins
+    borders = np.empty(bins + 1, np.int32)
+    found, below, last_bin = 0, 0.0, -1
+    for cell in range(index.size):
+        own_bin = int((below + sums[cell, 0] / 2) / per_bin)
+        if own_bin > last_bin:
+            borders[found] = index[cell]
+            found, last_bin = found + 1, own_bin
+        below += sums[cell, 0]
+    borders[found] = index[-1] + 1
+    return borders[: found + 1]
 
 
 @kernel
@@ -101,6 +147,6 @@ def _add_runs(sums: Array, starts: Array) -> Array:
     runs = np.zeros((sums.shape[1], starts.size - 1))
     for run in range(starts.size - 1):
         for cell in range(starts[run], starts[run + 1]):
-            for k in range(sums.shape[1]):
-                runs[k, run] += sums[cell, k]
+            for column in range(sums.shape[1]):
+                runs[column, run] += sums[cell, column]
     return runs

@@ -1,102 +1,135 @@
-"""Means and slopes over a collection. Pixels of one scene are not independent, so intervals rest on scenes."""
+"""Means and slopes over a collection. A scene's pixels are not independent, so intervals rest on clusters of scenes."""
 
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from scenefit import Array
 from scenefit.jit import kernel
+from scenefit.stats.aggregation import TAIL, Estimate
+from scenefit.stats.clusters import FEWEST_CLUSTERS, ClusterSums
 
-MIN_UNITS = 5
-MAX_UNITS = 200
-"""Further scenes share these units, which stay independent of each other, so that memory is flat."""
-TOO_FEW = f"no interval: fewer than {MIN_UNITS} independent scenes"
+
+class Line(NamedTuple):
+    """The least-squares line through a curve, with its bins weighted by their counts.
+
+    `slope_within` takes each scene about its own means. `r` is the correlation of the curve's points.
+    """
+
+    slope: Estimate
+    slope_within: Estimate
+    intercept: float
+    r: float
 
 
 class Tally:
-    """A curve's sums, kept apart by scene or cluster. Rows are the count, x and each y; columns are bins."""
+    """Adds up the scenes' curves, and keeps their clusters apart.
+
+    A curve is an array of sums with a column for each bin. Its rows are the count, x, and each y.
+    """
 
     def __init__(self) -> None:
-        self._sums: dict[int, Array] = {}
-        self._within: dict[int, Array] = {}
-        self.total: Array = np.zeros(())
-        self.scenes = 0
+        self._sums = ClusterSums()
+        self._products_within = ClusterSums()
         self.scenes_in_bin: Array | int = 0
 
-    def add(self, unit: int, sums: Array) -> None:
-        """Add one scene, which has at least one pixel."""
-        place = unit % MAX_UNITS
-        self._sums[place] = self._sums.get(place, 0) + sums
-        self._within[place] = self._within.get(place, 0) + _products(sums, sums)
-        self.total = self.total + sums
-        self.scenes += 1
-        self.scenes_in_bin += sums[0] > 0
+    @property
+    def scenes(self) -> int:
+        """The number of scenes that were added."""
+        return self._sums.scenes
 
-    def intervals(self) -> Array:
-        """The low and high 95% limits of each y's mean in each bin, by leaving out one unit at a time."""
-        if len(self._sums) < MIN_UNITS:
-            return np.full((2, *self.total[2:].shape), np.nan)
-        from scipy.special import stdtrit
+    @property
+    def total(self) -> Array:
+        """The collection's curve."""
+        return np.sum(self._sums.parts, axis=0)
 
-        parts = np.array(list(self._sums.values()))
-        total, units = parts.sum(axis=0), np.count_nonzero(parts[:, 0], axis=0)
-        with np.errstate(all="ignore"):
-            mean = total[2:] / total[0]
-            shifts = (total[2:] - parts[:, 2:]) / (total[:1] - parts[:, :1]) - mean
-            half = stdtrit(units - 1, 0.975) * np.sqrt((shifts**2).sum(axis=0) * (units - 1) / units)
-            reach = np.where(units < MIN_UNITS, np.nan, half) * np.array([-1, 1])[:, None, None]
-            # The mean of a magnitude is skewed and cannot be negative, so its interval is taken in logs.
-            magnitude = (parts[:, 2:].min(axis=(0, 2))[:, None] >= 0) & (mean > 0)
-            return np.where(magnitude, mean * np.exp(np.where(magnitude, reach / mean, 0)), mean + reach)
+    def add(self, cluster: int, sums: Array) -> None:
+        """Add one scene's curve, which has at least one pixel."""
+        self._sums.add(cluster, sums)
+        self._products_within.add(cluster, _cross_products(sums, sums))
+        self.scenes_in_bin = self.scenes_in_bin + (sums[0] > 0)
 
-    def lines(self) -> Iterator[list[dict[str, Any]]]:
-        """For each y, summary rows on the least-squares line through the curve, with bins weighted by their counts."""
+    def intervals(self, never_negative: Sequence[bool]) -> Array:
+        """Give the 95% limits of each y's mean in each bin, by the jackknife over clusters.
+
+        Parameters
+        ----------
+        never_negative : sequence of bool
+            For each y, whether it is a magnitude. The mean of one is skewed, so its interval is taken in logs.
+
+        Returns
+        -------
+        ndarray of shape (2, ys, bins)
+            The low limits and the high ones. NaN in bins that too few clusters reach.
+        """
+        parts = np.array(self._sums.parts)
+        counts, sums = parts[:, :1], parts[:, 2:]
+        units = np.count_nonzero(counts, axis=0)
+        with np.errstate(all="ignore"):  # Bins can be empty, or have a mean of zero.
+            mean, squared_shifts = _leave_one_out(sums, counts)
+            reach = stdtrit(units - 1, 1 - TAIL) * np.sqrt(squared_shifts * (units - 1) / units)
+            reach = np.where(units < FEWEST_CLUSTERS, np.nan, reach)
+            both_ways = np.array([-reach, reach])
+            in_logs = np.array(never_negative)[:, None] & (mean > 0)
+            return np.where(in_logs, mean * np.exp(both_ways / mean), mean + both_ways)
+
+    def lines(self) -> list[Line]:
+        """Fit a line to each y."""
         total = self.total
-        pooled = np.array([_products(sums, total) for sums in self._sums.values()])
-        within = np.array(list(self._within.values()))
-        counts, *sums = total[:, total[0] > 0]
-        means = np.sum(sums, axis=1) / counts.sum()
-        spreads = (np.array(sums) / counts - means[:, None]) ** 2 @ counts
-        for y in range(1, len(sums)):
-            line = _slope(pooled[:, 0], pooled[:, y])
-            slope = line["estimate"]
-            r = slope * math.sqrt(spreads[0] / spreads[y]) if counts.size > 2 and spreads[y] else math.nan
-            described = "describes the curve's points, and has no interval"
-            yield [
-                {"statistic": "slope", **line},
-                {"statistic": "slope_within", **_slope(within[:, 0], within[:, y])},
-                {"statistic": "intercept", "estimate": float(means[y] - slope * means[0]), "note": described},
-                {"statistic": "r", "estimate": r, "note": described},
-            ]
+        slopes = self._slopes(np.array([_cross_products(part, total) for part in self._sums.parts]))
+        slopes_within = self._slopes(np.array(self._products_within.parts))
+
+        occupied = total[:, total[0] > 0]
+        counts, sums = occupied[0], occupied[1:]
+        means = sums.sum(axis=1) / counts.sum()
+        x_spread, *y_spreads = ((sums / counts - means[:, None]) ** 2 @ counts).tolist()
+        x_mean, *y_means = means.tolist()
+        lines = []
+        for slope, within, y_mean, y_spread in zip(slopes, slopes_within, y_means, y_spreads, strict=True):
+            r = slope.value * math.sqrt(x_spread / y_spread) if counts.size > 2 and y_spread else math.nan
+            lines.append(Line(slope, within, y_mean - slope.value * x_mean, r))
+        return lines
+
+    def _slopes(self, products: Array) -> list[Estimate]:
+        """Σxy / Σxx for each y, from each cluster's share in them.
+
+        The variance is HC3 (MacKinnon and White 1985) with clusters as the observations: the jackknife's, without its
+        factor (n − 1)/n. That makes up for clusters of unequal weight.
+        """
+        xx, xy = products[:, :1], products[:, 1:]
+        units = int(np.count_nonzero(xx))
+        with np.errstate(all="ignore"):
+            slopes, squared_shifts = _leave_one_out(xy, xx)
+        t = stdtrit(units - 1, 1 - TAIL) if units >= FEWEST_CLUSTERS else math.nan
+        reaches = (t * np.sqrt(squared_shifts)).tolist()
+        return [
+            Estimate(slope, slope - reach, slope + reach, self.scenes, units)
+            for slope, reach in zip(slopes.tolist(), reaches, strict=True)
+        ]
+
+
+def _leave_one_out(numerators: Array, denominators: Array) -> tuple[Array, Array]:
+    """The ratio of two sums over clusters, and the sum of its squared shifts as each cluster is left out in turn."""
+    numerator, denominator = numerators.sum(axis=0), denominators.sum(axis=0)
+    ratio = numerator / denominator
+    without = (numerator - numerators) / (denominator - denominators)
+    return ratio, ((without - ratio) ** 2).sum(axis=0)
 
 
 @kernel
-def _products(sums: Array, curve: Array) -> Array:
-    """The share of `sums` in Σxx and each Σxy, about the means of `curve` and with x at its bin means."""
-    totals, products, occupied = np.zeros(len(curve)), np.zeros(len(curve) - 1), 0
-    for at in range(curve.shape[1]):
-        occupied += curve[0, at] > 0
-        for k in range(len(curve)):
-            totals[k] += curve[k, at]
-    for at in range(curve.shape[1] if occupied > 1 else 0):
-        x = curve[1, at] / max(curve[0, at], 1) - totals[1] / totals[0]
-        products[0] += x * x * sums[0, at]
-        for k in range(2, len(curve)):
-            products[k - 1] += x * (sums[k, at] - totals[k] / totals[0] * sums[0, at])
+def _cross_products(part: Array, whole: Array) -> Array:
+    """The share of `part` in Σxx and in each Σxy, about the means of the curve `whole`, and with x at its bin means."""
+    counts = whole[0]
+    products = np.zeros(len(whole) - 1)
+    if np.count_nonzero(counts) < 2:  # Or rounding noise would pass for a spread in x.
+        return products
+    means = whole.sum(axis=1) / counts.sum()
+    for bin_ in np.flatnonzero(counts):
+        x = whole[1, bin_] / counts[bin_] - means[1]
+        products[0] += x * x * part[0, bin_]
+        for row in range(2, len(whole)):
+            products[row - 1] += x * (part[row, bin_] - means[row] * part[0, bin_])
     return products
-
-
-def _slope(xx: Array, xy: Array) -> dict[str, Any]:
-    """A slope is the weighted mean of each unit's own. Its HC3 error is then that of leaving out one unit at a time."""
-    if not (units := np.count_nonzero(xx)):
-        return {"estimate": math.nan, "note": "no line: the values fill a single bin"}
-    if units < MIN_UNITS:
-        return {"estimate": sum(xy.tolist()) / sum(xx.tolist()), "note": TOO_FEW}
-    from statsmodels.regression.linear_model import WLS
-
-    xx, xy = xx[xx > 0], xy[xx > 0]
-    fit = WLS(xy / xx, np.ones(xx.size), weights=xx / xx.sum()).fit(cov_type="HC3", use_t=True)
-    low, high = fit.conf_int()[0].tolist()
-    return {"estimate": float(fit.params[0]), "low": low, "high": high}

@@ -1,8 +1,11 @@
-"""The joint histogram of the two gradients, and the priors that are fitted to it and scored on it."""
+"""The joint histogram of the two gradients, and the priors that are fitted to it and scored on it.
 
-import functools
+It is held as `Cells`. A cell's number is ``class * VALUE_CELLS + value_cell``, where the class is that of the known
+gradient, and the value is the gradient to predict. Its sums are the count and the sum of the values.
+"""
+
 import math
-import operator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,67 +13,77 @@ from scenefit import Array
 from scenefit.jit import kernel
 from scenefit.stats.sample import Sample
 from scenefit.tables import Table
-from scenefit_builtins.analyses.curves.cells import MANTISSA, OFFSET, Cells, lower_edges
+from scenefit_builtins.analyses.curves.cells import OCTAVES, Cells, cell_of, lower_edges
 from scenefit_builtins.distributions import OneSidedGGD
 from scenefit_builtins.features.gradient import Gradient
 from scenefit_builtins.prior import RangePrior
 
-# A joint cell's index is its class of luminance gradient (two an octave), then its range gradient (32 an octave).
 CLASS_BITS, VALUE_BITS = 1, 5
-CLASSES, VALUE_CELLS = 256 << CLASS_BITS, 256 << VALUE_BITS
+"""Two classes an octave, and 32 cells an octave of the value."""
+CLASSES, VALUE_CELLS = OCTAVES << CLASS_BITS, OCTAVES << VALUE_BITS
 MIN_CLASS_PIXELS = 1000
 
 
-def cells_of(values: Array, given: Array, pixels: Array) -> Cells:
-    """The count and sum of the `values` above zero in each joint cell. Class 0 holds a `given` of zero."""
-    table, present = np.zeros((CLASSES, VALUE_CELLS, 2)), np.zeros(CLASSES, bool)
-    _count(values.ravel(), given.ravel().view(np.int32), pixels.ravel(), table, present)
-    classes, table = np.flatnonzero(present), table[present]
-    row, column = np.nonzero(table[..., 0])
-    return Cells((classes[row] * VALUE_CELLS + column).astype(np.int32), table[row, column])
+class Priors(NamedTuple):
+    """A prior with a distribution for each class, and its rival with one for all."""
+
+    conditional: RangePrior
+    unconditional: RangePrior
 
 
-def fit_priors(
-    parts: list[Cells], feature: Gradient, given: Gradient, min_share: float
-) -> tuple[RangePrior, RangePrior] | None:
-    """The conditional prior and the unconditional one, or None if a fit fails."""
-    if sum(part.counts.sum() for part in parts) < MIN_CLASS_PIXELS:
+def histogram(values: Array, given: Array, pixels: Array) -> Cells:
+    """Count the `values` above zero at the boolean `pixels`, by their own cell and the class of `given`."""
+    # Only the rows of classes that occur are ever touched, so most of the table takes no memory.
+    table, occurs = np.zeros((CLASSES, VALUE_CELLS, 2)), np.zeros(CLASSES, bool)
+    _count(values.ravel(), given.ravel(), pixels.ravel(), table, occurs)
+    classes, table = np.flatnonzero(occurs), table[occurs]
+    row, value_cell = np.nonzero(table[..., 0])
+    return Cells((classes[row] * VALUE_CELLS + value_cell).astype(np.int32), table[row, value_cell])
+
+
+def fit_priors(joint: Cells, feature: Gradient, given: Gradient, min_share: float) -> Priors | None:
+    """Fit both priors by maximum likelihood. Returns None if there are too few pixels or a fit fails."""
+    if joint.counts.sum() < MIN_CLASS_PIXELS:
         return None
-    found = functools.reduce(operator.add, parts)
-    classes, value_cells = np.divmod(found.index, VALUE_CELLS)
-    firsts = _merged(np.bincount(classes, found.counts), min_share)
-    rows, (occupied, columns) = firsts.searchsorted(classes, "right"), np.unique(value_cells, return_inverse=True)
-    table = np.zeros((firsts.size + 2, occupied.size, 2))
-    np.add.at(table.reshape(-1, 2), rows * occupied.size + columns, found.sums)
+    classes, value_cells = np.divmod(joint.index, VALUE_CELLS)
+    first_classes = _merged_classes(np.bincount(classes, joint.counts), min_share)
+
+    # One histogram of the values for each merged class, and a last one of them all, to be fitted as one stack.
+    rows = first_classes.searchsorted(classes, "right")
+    occupied, columns = np.unique(value_cells, return_inverse=True)
+    table = np.zeros((first_classes.size + 2, occupied.size, 2))
+    np.add.at(table.reshape(-1, 2), rows * occupied.size + columns, joint.sums)
     table[-1] = table.sum(axis=0)
     counts, sums = table[..., 0], table[..., 1]
-    means = np.where(counts > 0, sums / np.maximum(counts, 1), sums[-1] / counts[-1])
+    means = np.where(counts > 0, sums / np.maximum(counts, 1), sums[-1] / counts[-1])  # An empty cell still needs one.
+
     fit = OneSidedGGD().estimate(Sample(means, counts))
     if not (OneSidedGGD.parameters["theta"].contains(fit["theta"]) & (fit["sigma"] > 0)).all():
         return None
-
-    def prior(edges: list[float], part: slice) -> RangePrior:
-        parameters = {name: fit[name][part].tolist() for name in ("sigma", "theta")}
-        return RangePrior(feature=feature, given=given, edges=tuple(edges), **parameters)
-
-    return prior(lower_edges(firsts - 1, CLASS_BITS).tolist(), slice(-1)), prior([], slice(-1, None))
-
-
-def gain_bits(conditional: RangePrior, unconditional: RangePrior, found: Cells) -> float:
-    """In bits a pixel."""
-    values, given = found.sums[:, 1] / found.counts, _given(found)
-    gains = conditional.logpdf(values, given) - unconditional.logpdf(values, given)
-    return float(np.average(gains, weights=found.counts)) / math.log(2)
+    sigma, theta = tuple(fit["sigma"].tolist()), tuple(fit["theta"].tolist())
+    edges = tuple(lower_edges(first_classes, CLASS_BITS).tolist())
+    return Priors(
+        RangePrior(feature=feature, given=given, edges=edges, sigma=sigma[:-1], theta=theta[:-1]),
+        RangePrior(feature=feature, given=given, edges=(), sigma=sigma[-1:], theta=theta[-1:]),
+    )
 
 
-def prior_table(prior: RangePrior, found: Cells) -> Table:
+def gain_bits(priors: Priors, joint: Cells) -> float:
+    """Give the conditional prior's gain in log likelihood over the unconditional one, in bits a pixel."""
+    values, given = joint.sums[:, 1] / joint.counts, _class_tops(joint)
+    gains = priors.conditional.logpdf(values, given) - priors.unconditional.logpdf(values, given)
+    return float(np.average(gains, weights=joint.counts)) / math.log(2)
+
+
+def prior_table(prior: RangePrior, joint: Cells) -> Table:
+    """Give a row for each class of the `prior`, which was fitted to `joint`."""
     from scipy.special import gammaln
 
     sigma, theta = np.array(prior.sigma), np.array(prior.theta)
     return {
         "lower": [None, *prior.edges],
         "upper": [*prior.edges, None],
-        "n": np.bincount(np.searchsorted(prior.edges, _given(found)), found.counts).astype(int),
+        "n": np.bincount(np.searchsorted(prior.edges, _class_tops(joint)), joint.counts).astype(int),
         "sigma": sigma,
         "theta": theta,
         "mean": sigma * np.exp(gammaln(2 / theta) - gammaln(1 / theta)),
@@ -79,28 +92,28 @@ def prior_table(prior: RangePrior, found: Cells) -> Table:
 
 
 @kernel
-def _count(values: Array, given_bits: Array, pixels: Array, table: Array, present: Array) -> None:
-    value_bits = values.view(np.int32)
+def _count(values: Array, given: Array, pixels: Array, table: Array, occurs: Array) -> None:
     for i in range(pixels.size):
         if pixels[i] and values[i] > 0:
-            row = ((given_bits[i] - OFFSET) >> (MANTISSA - CLASS_BITS)) + 1
-            column = value_bits[i] >> (MANTISSA - VALUE_BITS)
-            table[row, column, 0] += 1
-            table[row, column, 1] += values[i]
-            present[row] = True
+            class_, value_cell = cell_of(given[i], CLASS_BITS), cell_of(values[i], VALUE_BITS)
+            table[class_, value_cell, 0] += 1
+            table[class_, value_cell, 1] += values[i]
+            occurs[class_] = True
 
 
-def _merged(counts: Array, min_share: float) -> Array:
+def _merged_classes(counts: Array, min_share: float) -> Array:
     """The first class of each merged run after the first. Merging goes down from the rare, strong gradients."""
-    least, below, held, firsts = max(min_share * counts.sum(), MIN_CLASS_PIXELS), counts.sum(), 0.0, []
-    for first in np.flatnonzero(counts)[::-1]:
-        held, below = held + counts[first], below - counts[first]
-        if held >= least and below >= least:
-            firsts.append(first)
-            held = 0
-    return np.array(firsts[::-1], int)
+    least = max(min_share * counts.sum(), MIN_CLASS_PIXELS)
+    in_run, below, first_classes = 0.0, counts.sum(), []
+    for class_ in np.flatnonzero(counts)[::-1]:
+        in_run += counts[class_]
+        below -= counts[class_]
+        if in_run >= least and below >= least:
+            first_classes.append(class_)
+            in_run = 0
+    return np.array(first_classes[::-1], int)
 
 
-def _given(found: Cells) -> Array:
-    """A luminance gradient inside each cell's class: its upper edge."""
-    return lower_edges(found.index // VALUE_CELLS, CLASS_BITS)
+def _class_tops(joint: Cells) -> Array:
+    """For each cell, a known gradient that lies in its class: the upper edge."""
+    return lower_edges(joint.index // VALUE_CELLS + 1, CLASS_BITS)

@@ -1,0 +1,1 @@
+"""The mean of some features in equal-count bins of another."""

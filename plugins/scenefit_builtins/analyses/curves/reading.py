@@ -1,0 +1,157 @@
+"""Reads the curves' result tables back, and words what all the analyses of curves say alike."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from scenefit import Results
+from scenefit.interfaces.detector import MIN_VALID_FRACTION
+from scenefit.report.standard import shown_groups
+from scenefit.stats import clusters
+from scenefit.storage.descriptions import SUMMARY_COLUMNS
+from scenefit.text import count_of, joined, listed, number, percent, with_interval
+from scenefit_builtins.analyses.curves.rows import COLUMN_DOCS
+
+Row = dict[Any, Any]
+"""A row of a result table, without its empty cells."""
+
+NOT_LABELS = {"scene", "analysis", "log_slope", "rising", *SUMMARY_COLUMNS}.union(*COLUMN_DOCS.values())
+MIXED_RESOLUTIONS = 1.2
+"""The ratio between the largest and smallest pixel that is worth a note."""
+MOST_GROUPS_NAMED = 3
+
+
+def rows_of(results: Results, table: str, analysis: str, scene: str | None = None) -> list[Row]:
+    """Give an analysis's rows about the collection and its groups, or about one scene."""
+    if table not in results.tables:
+        return []
+    rows = results.table(table, analysis, scene).to_dict("records")
+    return [{name: cell for name, cell in row.items() if cell == cell and cell not in (None, "")} for row in rows]
+
+
+def matching(rows: Iterable[Row], group: str | None = None, **cells: Any) -> list[Row]:
+    """Choose the rows of one group, or by default of the collection, that have these cells. "" is an empty cell."""
+    wanted = cells.items()
+    return [row for row in rows if row.get("group") == group and all(row.get(k, "") == cell for k, cell in wanted)]
+
+
+def labels_of(row: Row) -> Row:
+    """Pick the cells that came from a selection's labels."""
+    return {name: cell for name, cell in row.items() if name not in NOT_LABELS}
+
+
+def shared_labels(rows: list[Row]) -> Row:
+    """Pick the labels that all the rows have in common."""
+    return {name: cell for name, cell in labels_of(rows[0]).items() if all(row.get(name) == cell for row in rows)}
+
+
+def used_labels(summary: list[Row]) -> list[Row]:
+    """List the labels of the selections that some scene gave."""
+    return [labels_of(row) for row in matching(summary, statistic="scenes") if row["estimate"]]
+
+
+def named(labels: Row) -> str:
+    """Word labels for a legend. A detector's name comes first."""
+    return joined(*(_label(name, labels[name]) for name in sorted(labels, key=lambda name: name != "edges")))
+
+
+def groups_in(results: Results, rows: list[Row]) -> list[str]:
+    """List the groups to set against each other, of those that have `rows`. Empty unless there are two or more."""
+    present = {row["group"] for row in rows if "group" in row}
+    groups = [group for group in shown_groups(results.scenes["group"]) if group in present] if present else []
+    return groups if len(groups) > 1 else []
+
+
+def fullest(rows: list[Row]) -> Row:
+    """Pick the first of the rows of `summary` that rest on most scenes."""
+    return max(rows, key=lambda row: row["n"])
+
+
+def fullest_by_group(rows: list[Row], groups: list[str]) -> dict[str, Row]:
+    """Pick each group's row for the collection's fullest selection. A group that lacks it has its own fullest."""
+    usual = labels_of(fullest(matching(rows)))
+    found = {group: matching(rows, group, **usual) or matching(rows, group) for group in groups}
+    return {group: fullest(own) for group, own in found.items() if own}
+
+
+def direction(row: Row) -> int:
+    """Give the sign of an estimate, or 0 unless its interval leaves out zero."""
+    return int(row["low"] > 0) - int(row["high"] < 0) if "low" in row else 0
+
+
+def quoted(row: Row, unit: str = "", factor: float = 1) -> str:
+    """Write a row's estimate and interval, times `factor`."""
+    low, high = (factor * row[end] if end in row else None for end in ("low", "high"))
+    return with_interval(factor * row["estimate"], low, high, unit)
+
+
+def by_group(rows: dict[str, Row], unit: str = "", factor: float = 1) -> str:
+    """Word each group's estimate, as the predicate of a sentence. Of many groups, only the extremes are named."""
+    ordered = sorted(rows, key=lambda group: -rows[group]["estimate"])
+    parts = [f"{quoted(rows[group], unit, factor)} in {group}" for group in ordered]
+    if len(parts) <= MOST_GROUPS_NAMED:
+        claim = f"is {listed(parts)}"
+    else:
+        claim = f"runs from {parts[-1]} to {parts[0]}, over {len(parts)} groups"
+    return claim if any("low" in row for row in rows.values()) else f"{claim}, from too few scenes to be sure"
+
+
+def too_few(row: Row) -> str:
+    """Say that an estimate has no interval because of the scenes behind it."""
+    if row["n"] == 1:
+        return "in this one scene, which cannot speak for others"
+    which = "too few" if row["n"] < clusters.FEWEST_CLUSTERS else "too few independent ones"
+    return f"in {count_of(row['n'], 'scene')}, {which} to be sure"
+
+
+def why_nothing(summary: list[Row]) -> str:
+    """Say why no scene gave any pixels, as a clause."""
+    valid_fractions = [row["estimate"] for row in matching(summary, statistic="valid_fraction")]
+    if valid_fractions and max(valid_fractions) < MIN_VALID_FRACTION:
+        return (
+            "the depth is too sparse or the picture too small, as the filters fit on "
+            f"{percent(max(valid_fractions))} of the pixels"
+        )
+    notes = [row["note"] for row in matching(summary, statistic="scenes") if "note" in row]
+    return notes[0] if notes else "the detector gave no mask"
+
+
+def left_out(summary: list[Row], curves: str) -> Iterator[str]:
+    """Say which scenes the `curves` lack, and why. Selections that lack them for the same reasons share a clause."""
+    selections_by_note: dict[str, list[Row]] = {}
+    for row in matching(summary, statistic="scenes"):
+        if row["estimate"] < row["n"]:
+            selections_by_note.setdefault(row["note"], []).append(row)
+    clauses = [
+        joined(_listed_labels([labels_of(row) for row in rows]), note) for note, rows in selections_by_note.items()
+    ]
+    if clauses and used_labels(summary):
+        yield f"Some scenes are left out of {curves}: {'; '.join(clauses)}."
+
+
+def mixed_resolutions(summary: list[Row]) -> Iterator[str]:
+    """Say so if the scenes' pixels differ in size."""
+    sizes = [
+        row["estimate"] for end in ("min", "max") for row in matching(summary, statistic=f"degrees_per_pixel_{end}")
+    ]
+    if sizes and max(sizes) > MIXED_RESOLUTIONS * min(sizes):
+        yield (
+            f"Resolutions span {number(min(sizes))} to {number(max(sizes))} degrees a pixel, so pooled values per "
+            "pixel mix scales."
+        )
+
+
+def unit_name(results: Results, cluster: str | None) -> str:
+    """Name what the intervals took as independent: "scene", "folder", "film", or the user's column."""
+    return clusters.by_setting(cluster, results.scenes[results.scenes["status"] == "ok"]).unit
+
+
+def _label(name: str, value: Any) -> str:
+    text = f"{value:g}" if isinstance(value, float) else str(value)
+    if name == "band":
+        return f"{text} cycles/deg"
+    return text if name in ("edges", "side") else f"{name} {text}"
+
+
+def _listed_labels(labels: list[Row]) -> str:
+    names = [name for name in map(named, labels) if name]
+    return f"for {' and for '.join(names)}" if names else ""

@@ -1,0 +1,1 @@
+"""Where in the field of view, and how far away, edges are."""

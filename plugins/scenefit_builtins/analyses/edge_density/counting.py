@@ -1,0 +1,90 @@
+"""Counts a scene's edges by elevation and by range."""
+
+import numpy as np
+
+from scenefit import Array, Scene
+from scenefit.jit import kernel
+
+ELEVATIONS = np.arange(-90.0, 91, 5)
+"""The edges of the bins, in degrees."""
+DISTANCES = np.concatenate([[0], 2 ** np.arange(-10, 20.5, 0.5), [np.inf]])
+"""The edges of the bins in metres: half octaves from a millimetre to a thousand kilometres."""
+BINS = DISTANCES.size - 1
+"""The length of both curves. That of elevation ends in empty bins."""
+
+
+class Runs:
+    """A scene's rows, cut wherever the range changes bin.
+
+    Neighbours mostly share both bins, so counting a run at a time is far quicker than a pixel at a time.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self._starts, self._distance_bins, self._distances = _cut(scene.require_range(), DISTANCES)
+        self._elevations = _row_elevations(scene)[self._starts[:-1] // scene.shape[1]]
+        self._elevation_bins = (ELEVATIONS.searchsorted(self._elevations) - 1).clip(0, ELEVATIONS.size - 2)
+
+    def curves(self, edges: Array, judged: Array) -> Array:
+        """Count the boolean `edges` among the pixels that were `judged`.
+
+        Returns
+        -------
+        ndarray of shape (2, 3, BINS)
+            By elevation and by range: each bin's judged pixels, the sum of their elevation or range, and its edges.
+        """
+        pixels, found = _count(judged.ravel(), self._starts), _count(edges.ravel(), self._starts)
+        return np.array(
+            [
+                [np.bincount(bins, weights, BINS) for weights in (pixels, pixels * x, found)]
+                for bins, x in ((self._elevation_bins, self._elevations), (self._distance_bins, self._distances))
+            ]
+        )
+
+
+def _row_elevations(scene: Scene) -> Array:
+    """In degrees, the tilt of the plane through each row and the camera."""
+    rows = np.arange(scene.shape[0])
+    if scene.camera is not None:
+        return np.degrees(np.arctan((scene.camera.cy - rows) / scene.camera.fy))
+    return (rows.mean() - rows) * scene.require_degrees_per_pixel()
+
+
+@kernel
+def _cut(distance: Array, edges: Array) -> tuple[Array, Array, Array]:
+    """Give the runs' flat starts and the end of the last, their bins, and their mean distances."""
+    starts, bins, means = (
+        np.empty(distance.size + 1, np.int64),
+        np.empty(distance.size, np.int64),
+        np.empty(distance.size),
+    )
+    starts[0] = runs = bin_ = 0
+    for y in range(len(distance)):
+        row, x = distance[y], 0
+        while x < row.size:
+            # The next bin is seldom far from the last. A hole fails every comparison, and so ends no run.
+            while row[x] > edges[bin_ + 1]:
+                bin_ += 1
+            while row[x] <= edges[bin_]:
+                bin_ -= 1
+            low, high = edges[bin_], edges[bin_ + 1]
+            total, known = 0.0, 0
+            while x < row.size and not (row[x] <= low or row[x] > high):
+                if not np.isnan(row[x]):
+                    total += row[x]
+                    known += 1
+                x += 1
+            starts[runs + 1], bins[runs], means[runs] = y * row.size + x, bin_, total / max(known, 1)
+            runs += 1
+    return starts[: runs + 1], bins[:runs], means[:runs]
+
+
+@kernel
+def _count(pixels: Array, starts: Array) -> Array:
+    """How many of the boolean `pixels` are set in each run."""
+    counts = np.empty(starts.size - 1)
+    for number in range(counts.size):
+        run, count = pixels[starts[number] : starts[number + 1]], 0
+        for x in range(run.size):
+            count += run[x]
+        counts[number] = count
+    return counts
