@@ -8,8 +8,10 @@ from scenefit_builtins.analyses.edge_maps import EdgeMaps
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 from scenefit_builtins.analyses.fit_overlay import FitOverlay
 from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
+from scenefit_builtins.analyses.lgn.analysis import LGN
 from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
 from scenefit_builtins.analyses.range_prior.analysis import RangePriorAnalysis
+from scenefit_builtins.analyses.stimuli.analysis import Stimuli
 
 COMPONENTS: list[type[Component]] = [
     FitAnalysis,
@@ -19,6 +21,8 @@ COMPONENTS: list[type[Component]] = [
     EdgeMaps,
     FitOverlay,
     RangePriorAnalysis,
+    Stimuli,
+    LGN,
     Contrast,
     LocalMaps,
 ]

@@ -1,0 +1,1 @@
+"""The usual low-level statistics of stimuli, one row a picture."""
