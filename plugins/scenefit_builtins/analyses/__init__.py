@@ -1,10 +1,10 @@
 """The built-in analyses."""
 
 from scenefit import Component
+from scenefit_builtins.analyses.binned_means.analysis import BinnedMeans
 from scenefit_builtins.analyses.contrast.analysis import Contrast
-from scenefit_builtins.analyses.curves.binned_means import BinnedMeans
-from scenefit_builtins.analyses.curves.edge_density import EdgeDensity
-from scenefit_builtins.analyses.edge_maps import EdgeMaps
+from scenefit_builtins.analyses.edge_density.analysis import EdgeDensity
+from scenefit_builtins.analyses.edge_maps.analysis import EdgeMaps
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 from scenefit_builtins.analyses.fit_overlay import FitOverlay
 from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
