@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from scenefit import plotting
+from scenefit.plotting.drawn_data import drawn_data
 
 
 def tick_labels(scale, low, high):
@@ -73,3 +74,17 @@ def test_no_two_of_many_groups_share_a_colour():
     groups = [f"group {number}" for number in range(200)]
     assert len(set(plotting.group_colours(groups).values())) == 200
     assert plotting.group_colours([*reversed(groups), *groups, None]) == plotting.group_colours(groups)
+
+
+def test_a_figures_numbers_can_be_read_off_it():
+    figure, (axes,) = plotting.subplots()
+    axes.axhline(9)
+    axes.scatter([1], [2], label="dots")
+    axes.stairs([5], [0, 4], label="steps")
+    axes.barh([3], [7], left=1, label="bars")
+    table = drawn_data(figure)
+    assert list(zip(table["series"], table["x"], table["y"], strict=True)) == [
+        ("dots", 1, 2),
+        ("steps", 2, 5),
+        ("bars", 7, 3),
+    ]
