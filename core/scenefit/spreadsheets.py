@@ -112,6 +112,22 @@ def column_key(title: str) -> str:
     return re.sub(r"[\s_-]+", "_", title.strip().lower())
 
 
+def decode_text(data: bytes) -> str:
+    """Text in an encoding that editors and Excel save, with plain line ends.
+
+    That is the encoding of its byte order mark, or else UTF-8, or else Windows-1252.
+
+    Examples
+    --------
+    >>> decode_text("café".encode("cp1252"))
+    'café'
+    """
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return io.StringIO(text, newline=None).read()
+
+
 def read_spreadsheet(path: Path, required: str | None = None) -> Spreadsheet:
     """Read a CSV file or an Excel workbook.
 
@@ -161,10 +177,7 @@ def _read_bytes(path: Path) -> bytes:
 
 def _text_rows(path: Path, data: bytes, required: str | None) -> tuple[Rows, str]:
     """A CSV file's rows from the header on, and its delimiter."""
-    from bs4.dammit import UnicodeDammit
-
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    lines = io.StringIO(text, newline=None).readlines()
+    lines = io.StringIO(decode_text(data)).readlines()
     tops = {delimiter: _top_rows(lines, delimiter) for delimiter in DELIMITERS}
     headers = {delimiter: line for delimiter, top in tops.items() if (line := _header_line(top, required))}
     if not headers:

@@ -23,22 +23,23 @@ def aligned_range(prediction: DepthMap, reference: Array, alignment: Alignment) 
     target = prediction.from_range(reference)
     if alignment == "none":
         scale, shift = prediction.to_metric(), 0.0
+    elif alignment == "median":
+        scale, shift = np.median(target[both]) / np.median(prediction.values[both]), 0.0
     else:
-        scale, shift = (_by_median if alignment == "median" else _least_squares)(prediction.values[both], target[both])
+        scale, shift = _least_squares(prediction.values[both], target[both])
     aligned = scale * prediction.values + shift
     # The smallest gradients steer a fit, so rounding alone would pass for a difference from the reference.
     same = abs(aligned - target) <= ROUNDING * (target + abs(shift))
     return np.where(same, reference, prediction.to_range(aligned))
 
 
-def _by_median(predicted: Array, target: Array) -> tuple[float, float]:
-    return np.median(target) / np.median(predicted), 0
-
-
 def _least_squares(predicted: Array, target: Array) -> tuple[float, float]:
+    """The scale and shift that bring `predicted` closest to `target`."""
+    if not np.ptp(predicted):
+        raise SceneError("its depth has one value everywhere, so no scale and shift align it; check how it was saved")
     centred = predicted - predicted.mean()
     covariance = centred @ (target - target.mean())
-    if not (covariance > 0 and np.ptp(predicted)):
+    if not covariance > 0:
         raise SceneError(
             "its depth does not rise with its reference, so no scale and shift align them; check depth.holds "
             "(many networks give inverse_depth)"

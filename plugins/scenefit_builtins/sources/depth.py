@@ -2,23 +2,31 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from scenefit import Array, Camera, Component, SceneError
+from scenefit import Array, Camera, Component, Scene, SceneError
+from scenefit.pixels import WayUp
+from scenefit.scene import share_of_ties
 from scenefit_builtins.sources import formats
+from scenefit_builtins.sources.formats.raster import Raster
 from scenefit_builtins.sources.geometry import ray_lengths
+from scenefit_builtins.sources.overlays import turned_like_picture
 from scenefit_builtins.sources.pictures import Pictures
 from scenefit_builtins.sources.resize import MAX_SIDE, resize_depth
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001}
 INVERSE = ("inverse_depth", "disparity")
+"""The quantities that fall as distance grows."""
+
+LIMIT_MARGIN = 1 + 1e-12
+"""Keeps a value that was stored as exactly the limit, whatever rounding did to it on the way."""
 
 
 class Calibration(BaseModel):
-    """A pinhole camera, in the image's pixels before any resizing. The centre of the top left pixel is (0, 0)."""
+    """A pinhole camera, in the upright image's pixels before resizing. The centre of the top left pixel is (0, 0)."""
 
     model_config = Component.model_config
 
@@ -32,6 +40,7 @@ class Calibration(BaseModel):
     height: int | None = Field(None, ge=1, le=MAX_SIDE, description="Refuse images of any other height.")
 
     def camera(self, shape: tuple[int, ...]) -> Camera | None:
+        """The camera of an image of this shape. None without a focal length."""
         height, width = shape[:2]
         if (self.width or width, self.height or height) != (width, height):
             raise SceneError(
@@ -44,15 +53,16 @@ class Calibration(BaseModel):
         cy = (height - 1) / 2 if self.cy is None else self.cy
         return Camera(self.fx, self.fy or self.fx, cx, cy)
 
-    def rays(self, shape: tuple[int, ...], purpose: str) -> Array:
-        camera = self.camera(shape)
-        if camera is None:
-            raise SceneError(f"{purpose} needs the focal length in pixels; set calibration.fx, or add a column fx")
-        return ray_lengths(camera, shape)
+
+def rays(camera: Camera | None, shape: tuple[int, ...], purpose: str) -> Array:
+    """Range over axial depth at each pixel. Without a camera, an error says what `purpose` needed it."""
+    if camera is None:
+        raise SceneError(f"{purpose} needs the focal length in pixels; set calibration.fx, or add a column fx")
+    return ray_lengths(camera, shape)
 
 
 class Encoding(BaseModel):
-    """What the numbers in a depth file mean. Zero, NaN and infinity always mark a hole."""
+    """What the numbers in a depth file mean. NaN and infinity mark a hole; so does zero, unless a shift is fitted."""
 
     model_config = Component.model_config
 
@@ -68,38 +78,83 @@ class Encoding(BaseModel):
         None, max_length=255, description="The variable of a .mat or .npz file, or the EXR channel."
     )
     resize_to_image: bool = Field(False, description="The map shows the image's field of view at another size.")
+    orientation: WayUp | None = Field(
+        None,
+        description="Whether the map lies as its image is stored, or upright as the image's EXIF orientation shows it. "
+        "Needed only where their shapes cannot tell.",
+    )
     dtype: Literal["uint16"] | None = Field(None, description="Refuse files that hold any other type of number.")
 
 
 class DepthMap:
-    """A depth file's values, in the quantity that it holds. `role` is the setting that describes it."""
+    """A depth file's values, in the quantity that it holds, on its picture's pixels.
+
+    Parameters
+    ----------
+    path : Path
+        The file.
+    encoding : Encoding
+        What its numbers mean.
+    calibration : Calibration
+        The camera.
+    picture : Raster
+        The picture that it belongs to.
+    role : str
+        The setting that describes it, for messages.
+    zero_is_hole : bool
+        False for a prediction whose shift is free: networks often scale theirs to run from exactly 0 to 1.
+
+    Attributes
+    ----------
+    stored : ndarray
+        The file's own numbers, upright but not resized.
+    values : ndarray
+        Those after the divisor, at the picture's size, with NaN for holes.
+    """
 
     def __init__(
-        self, path: Path, encoding: Encoding, calibration: Calibration, shape: tuple[int, ...], role: str = "depth"
+        self,
+        path: Path,
+        encoding: Encoding,
+        calibration: Calibration,
+        picture: Raster,
+        role: str = "depth",
+        zero_is_hole: bool = True,
     ) -> None:
-        self.encoding, self.calibration, self.role = encoding, calibration, role
+        self.path, self.encoding, self.calibration, self.role = path, encoding, calibration, role
         if encoding.holds is None:
             raise self._missing("holds", "range, axial_depth, inverse_depth or disparity")
-        stored = formats.read_map(path, variable=encoding.variable)
-        if encoding.dtype and stored.dtype != encoding.dtype:
+        shape = picture.values.shape[:2]
+        raster = formats.read_map(path, variable=encoding.variable)
+        raster = turned_like_picture(raster, shape, picture.orientation, encoding.orientation, f"{role}.orientation")
+        self.stored = raster.values
+        if encoding.dtype and self.stored.dtype != encoding.dtype:
             raise SceneError(
-                f"{path.name} holds {stored.dtype}, not {encoding.dtype}; state its encoding whole, as in "
+                f"{path.name} holds {self.stored.dtype}, not {encoding.dtype}; state its encoding whole, as in "
                 f"""--set 'source.{role}={{"holds": "axial_depth", "unit": "m"}}'"""
             )
+        self._holes = self._find_holes(raster.valid, zero_is_hole)
         with np.errstate(over="ignore", invalid="ignore"):
-            holes = ~np.isfinite(stored) | (stored == 0)
-            if encoding.invalid is not None:
-                holes |= stored == encoding.invalid
-            self.values = np.divide(stored, encoding.divisor, dtype=np.float64)
-        np.copyto(self.values, np.nan, where=holes)
-        if stored.shape != shape[:2]:
-            self._resize(shape[0], shape[1])
+            self.values = np.divide(self.stored, encoding.divisor, dtype=np.float64)
+        np.copyto(self.values, np.nan, where=self._holes)
+        if self.stored.shape != shape:
+            self._resize(*shape)
         if encoding.holds == "disparity":
             self.values += calibration.doffs
 
     def range(self) -> Array:
-        """NaN where invalid."""
+        """Metres along the line of sight. NaN where invalid."""
+        if not (self.values > 0).any():
+            raise SceneError(
+                f"{self.path.name} has no valid pixel: all its values are negative, as along the z axis of a camera "
+                "that looks down −z; save them with the other sign"
+            )
         return self.to_range(self.values * self.to_metric())
+
+    def ties(self, metres: Array) -> float:
+        """The share of gradients that are exactly zero as stored, among the pixels that `metres` keeps."""
+        was_resized = self.stored.shape != metres.shape
+        return share_of_ties(self.stored, ~self._holes if was_resized else np.isfinite(metres))
 
     def to_range(self, metric: Array) -> Array:
         """Range from this map's quantity in metres or, if it is an inverse, in 1/metres."""
@@ -130,14 +185,37 @@ class DepthMap:
 
     @cached_property
     def _rays(self) -> Array:
-        return self.calibration.rays(self.values.shape, f"turning {self.encoding.holds} into range")
+        shape = self.values.shape
+        return rays(self.calibration.camera(shape), shape, f"turning {self.encoding.holds} into range")
+
+    def _find_holes(self, has_data: Array | None, zero_is_hole: bool) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            holes = ~np.isfinite(self.stored)
+            if zero_is_hole:
+                holes |= self.stored == 0
+            if self.encoding.invalid is not None:
+                holes |= self.stored == self.encoding.invalid
+        if has_data is not None:
+            holes |= ~has_data
+        if holes.all():
+            raise SceneError(
+                f"{self.path.name} has no valid pixel: it holds only zeros, NaN or the value that marks a hole; check "
+                f"{self.role}.invalid and {self.role}.variable, and that metres were not rounded to integers when saved"
+            )
+        return np.asarray(holes)
 
     def _resize(self, height: int, width: int) -> None:
         rows, columns = self.values.shape
+        sizes = f"the image is {width}×{height} but its {self.role} map is {columns}×{rows}"
+        if (rows - columns) * (height - width) < 0:
+            raise SceneError(
+                f"{sizes}: one is landscape and the other portrait; turn or transpose the map to match, or check "
+                f"{self.role}.orientation"
+            )
         if not self.encoding.resize_to_image:
             raise SceneError(
-                f"the image is {width}×{height} but its {self.role} map is {columns}×{rows}; crop or resize one to "
-                f"match or, in a manifest whose maps show the same field of view, set {self.role}.resize_to_image"
+                f"{sizes}; crop or resize one to match or, in a manifest whose maps show the same field of view, set "
+                f"{self.role}.resize_to_image"
             )
         self.values = resize_depth(self.values, (height, width))
         if self.encoding.holds == "disparity":
@@ -158,15 +236,34 @@ class Scans(Pictures):
         None, gt=0, le=1e9, description="Pixels farther than this along the line of sight are invalid. Metres."
     )
 
-    def within_reach(self, metres: Array, calibration: Calibration) -> Array:
-        # The margin keeps a value stored as exactly the limit, whatever rounding did to it on the way.
-        margin = 1 + 1e-12
+    def within_reach(self, metres: Array, camera: Camera | None) -> Array:
+        """Range with NaN beyond the limits. Raises `SceneError` if they leave nothing."""
+        if not (self.max_range or self.max_depth):
+            return metres
+        near = np.isfinite(metres)
         if self.max_range:
-            metres = np.where(metres <= self.max_range * margin, metres, np.nan)
+            near &= metres <= self.max_range * LIMIT_MARGIN
         if self.max_depth:
-            rays = calibration.rays(metres.shape, "max_depth, unlike max_range,")
-            metres = np.where(metres <= self.max_depth * margin * rays, metres, np.nan)
-        return metres
+            near &= metres <= self.max_depth * LIMIT_MARGIN * rays(camera, metres.shape, "max_depth, unlike max_range,")
+        if not near.any() and np.isfinite(metres).any():
+            raise SceneError(
+                f"its depth has no valid pixel: the nearest is {np.nanmin(metres):.4g} m away, beyond max_depth or "
+                "max_range; check the depth's unit and divisor"
+            )
+        return np.where(near, metres, np.nan)
+
+    def camera_for(self, scene: Scene) -> Camera | None:
+        """The camera of a scene from Python."""
+        return scene.camera
+
+    def settings_for(self, scene: Scene) -> dict[str, Any]:
+        changes = super().settings_for(scene)
+        camera = self.camera_for(scene)
+        if camera != scene.camera:
+            changes["camera"] = camera
+        if scene.range is not None and (self.max_range or self.max_depth):
+            changes["range"] = self.within_reach(scene.range, camera)
+        return changes
 
     def methods(self) -> str:
         words = super().methods()

@@ -1,22 +1,22 @@
-"""Image files, folders and patterns."""
+"""Image files, films, folders and patterns."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from pydantic import Field
 
 from scenefit import Entry, Listing
 from scenefit.interfaces.component import SpecPath
-from scenefit_builtins.sources import formats, listing
-from scenefit_builtins.sources.pictures import ViewedPictures
+from scenefit.tables import Cell
+from scenefit_builtins.sources import formats, listing, parts
+from scenefit_builtins.sources.pictures import PicturesAndFilms
 
 
-class Images(ViewedPictures):
-    """Image files, folders at any depth, and patterns such as photos/*.jpg.
+class Images(PicturesAndFilms):
+    """Image files, films, folders at any depth, and patterns such as photos/*.jpg.
 
     A scene's name is its path below the inputs' common parent, and its group is its folder. Each page of a multi-page
-    TIFF is a scene.
+    TIFF is a scene. So is each frame of a film, with the columns `film` and `time`.
     """
 
     type: Literal["images"] = "images"
@@ -24,32 +24,28 @@ class Images(ViewedPictures):
     variable: str | None = Field(
         None, max_length=255, description="The variable of a .mat file, or the EXR layer, where there are several."
     )
+    films: bool = Field(True, description="Read films too. If false, they are passed over.")
 
     def scan(self) -> Listing:
         found = listing.find(self.paths)
+        extensions = formats.EXTENSIONS if self.films else formats.EXTENSIONS - formats.FILM_EXTENSIONS
+        named = set(self.paths)
         entries: list[Entry] = []
         for name, path in found.files.items():
-            if listing.extension(name) in formats.EXTENSIONS:
-                entries.extend(_entries(name, Path(path)))
+            # Cameras leave a DNG beside each JPEG, and most hold raw data. So one is tried only if it is asked for.
+            extension = listing.extension(name)
+            if extension in extensions or (extension == ".dng" and Path(path) in named):
+                whole = Entry(name, listing.folder_of(name), (Path(path),))
+                entries.extend(parts.split(whole, formats.list_parts(whole.files[0], self.frame_rate)))
             else:
                 found.skip(name)
         if not entries:
-            cure = 'to read a CSV file that lists them, pass --source manifest (source="manifest" in Python)'
-            raise found.nothing("images", cure if found.skipped[".csv"] else "")
+            cure = 'to read a table that lists them, pass --source manifest (source="manifest" in Python)'
+            raise found.nothing("images", cure if found.skipped[".csv"] or found.skipped[".xlsx"] else "")
         return Listing(entries, found.skipped)
 
     def read(self, entry: Entry) -> dict[str, Any]:
-        page = cast(int | None, entry.detail.get("page"))
-        image = formats.read_image(entry.files[0], page=page, variable=self.variable)
-        return {"image": image, "degrees_per_pixel": self.pixel_angle(image.shape[1])}
+        return self.picture_arguments(formats.read_picture(entry.files[0], entry.detail, variable=self.variable))
 
-
-def _entries(name: str, path: Path) -> Iterator[Entry]:
-    group = listing.folder_of(name)
-    pages = formats.pages(path) if listing.extension(name) in formats.TIFF_EXTENSIONS else []
-    if len(pages) < 2:
-        yield Entry(name, group, (path,))
-        return
-    digits = len(str(len(pages)))
-    for number, page in enumerate(pages, 1):
-        yield Entry(f"{name}#{number:0{digits}}", group, (path,), {"page": page})
+    def manifest_row(self, entry: Entry) -> dict[str, Path | Cell]:
+        return super().manifest_row(entry) | parts.manifest_cells(entry)

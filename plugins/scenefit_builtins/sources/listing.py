@@ -1,16 +1,17 @@
 """Finding the files that a run's inputs name. Paths are strings here, since 50,000 `Path` objects are slow."""
 
+import errno
 import glob
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from scenefit import SpecError
-from scenefit_builtins.phrases import joined
 
 THUMBNAIL_FOLDERS = ("@eaDir", "__MACOSX")
+"""Where Synology drives and macOS archives keep small files that have the pictures' extensions."""
 
 
 @dataclass
@@ -23,30 +24,36 @@ class Found:
     skipped: Counter[str] = field(default_factory=Counter)
 
     def skip(self, name: str) -> None:
+        """Count a file as passed over."""
         self.skipped[extension(name) or "no extension"] += 1
 
     def nothing(self, wanted: str, cure: str = "") -> SpecError:
+        """The error for inputs that hold nothing of use."""
         passed = ", ".join(f"{count} {kind}" for kind, count in self.skipped.most_common())
         where = str(self.inputs[0]) + (" or the other inputs" if len(self.inputs) > 1 else "")
         skipped = f" (passed over: {passed})" if passed else ""
-        return SpecError(joined(f"found no {wanted} in {where}{skipped}", cure, by="; "))
+        return SpecError(f"found no {wanted} in {where}{skipped}" + (f"; {cure}" if cure else ""))
 
 
 def find(inputs: Sequence[Path]) -> Found:
-    """Every file that `inputs` name: files, folders at any depth, and patterns. Hidden files are passed over."""
+    """Every file that `inputs` name: files, folders at any depth, and patterns. Each file counts once."""
     if not inputs:
         raise SpecError("no inputs: name files, folders or patterns, or give the source `paths`")
     expanded = [_expand(absolute(path)) for path in inputs]
     # The root depends on the inputs and not on what they hold, so adding a file renames no scene.
     found = Found(common_parent(base for base, _ in expanded), inputs)
-    paths: set[str] = set()
-    for match in {match for _, matches in expanded for match in matches}:
-        paths.update(_walk(match, (), found.skipped) if Path(match).is_dir() else [match])
+    matches = {match for _, matches in expanded for match in matches}
+    folders = sorted(filter(os.path.isdir, matches))
+    paths = matches.difference(folders)
+    for _, files in _walk(folders, found.skipped):
+        paths.update(files)
+    visible = []
     for path in sorted(paths):
         if path.rpartition(os.sep)[2].startswith("."):
             found.skipped[f"hidden {extension(path) or 'file'}"] += 1
         else:
-            found.files[name_below(found.root, path)] = path
+            visible.append(path)
+    found.files = {name_below(found.root, path): path for path in _once_each(visible, found)}
     return found
 
 
@@ -56,6 +63,7 @@ def absolute(path: Path) -> Path:
 
 
 def common_parent(folders: Iterable[Path]) -> Path:
+    """The deepest folder that holds them all."""
     try:
         return Path(os.path.commonpath(set(folders)))
     except ValueError:  # Different drives.
@@ -63,6 +71,7 @@ def common_parent(folders: Iterable[Path]) -> Path:
 
 
 def name_below(root: Path, path: str) -> str:
+    """A scene's name: the way from `root` to its file, with forward slashes."""
     name = path.removeprefix(str(root)).lstrip(os.sep).replace(os.sep, "/")
     # Bytes that are not UTF-8 could not be written to a table.
     return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
@@ -82,26 +91,75 @@ def _expand(path: Path) -> tuple[Path, list[str]]:
         return path if path.is_dir() else path.parent, [str(path)]
     base = next((parent for parent in path.parents if parent.is_dir()), path.parent)
     pattern = str(path.relative_to(base))
-    matches = glob.glob(pattern, root_dir=base, recursive=True)  # noqa: PTH207
+    matches = _matches(str(base), path.relative_to(base).parts)
     if not matches:
         raise SpecError(f"nothing matches {path}" if glob.escape(pattern) != pattern else f"{path} does not exist")
-    return base, [f"{base}{os.sep}{match}".rstrip(os.sep) for match in matches]
+    return base, matches
 
 
-def _walk(folder: str, above: tuple[str, ...], skipped: Counter[str]) -> Iterator[str]:
-    """Follows links, but never back into a folder that it came through."""
-    real = os.path.realpath(folder)
-    if any(Path(visited).is_relative_to(real) for visited in above):
-        return
-    try:
-        items = list(os.scandir(folder))
-    except OSError:
-        skipped["unreadable folder"] += 1
-        return
-    for item in items:
-        if not item.is_dir():
-            yield item.path
-        elif item.name.startswith(".") or item.name in THUMBNAIL_FOLDERS:
-            skipped["hidden folder"] += 1
-        else:
-            yield from _walk(item.path, (*above, real), skipped)
+def _matches(folder: str, pattern: Sequence[str]) -> list[str]:
+    """What a pattern, given as its parts, matches below a folder. `glob` alone would follow `**` round a link loop."""
+    if not pattern:
+        return [folder]
+    first, *rest = pattern
+    if first == "**":
+        inside = [each for each, _ in _walk([folder], Counter())] if rest else [folder]
+    else:
+        inside = [str(Path(folder, name)) for name in glob.glob(first, root_dir=folder)]  # noqa: PTH207
+    return [match for each in inside if not rest or Path(each).is_dir() for match in _matches(each, rest)]
+
+
+def _walk(roots: Sequence[str], skipped: Counter[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each folder at or below `roots`, once, with its files. Links are followed last, so real paths name the scenes."""
+    real_roots = {root: Path(os.path.realpath(root)) for root in roots}
+    pending = deque((root, real_roots[root]) for root in sorted(roots, key=os.path.islink))
+    visited: set[str] = set()
+    while pending:
+        folder, came_from = pending.popleft()
+        real = os.path.realpath(folder)
+        leads_back_up = Path(real) in came_from.parents
+        if real in visited or leads_back_up:
+            continue
+        visited.add(real)
+        try:
+            items = sorted(os.scandir(folder), key=lambda item: item.name)
+        except OSError:
+            skipped["unreadable folder"] += 1
+            continue
+        files = []
+        for item in items:
+            if not (os.path.isdir(item) if item.is_symlink() else item.is_dir()):  # noqa: PTH112
+                files.append(item.path)
+            elif item.name.startswith(".") or item.name in THUMBNAIL_FOLDERS:
+                skipped["hidden folder"] += 1
+            elif item.is_symlink():
+                pending.append((item.path, Path(real)))
+            else:
+                pending.appendleft((item.path, Path(real)))
+        yield folder, files
+
+
+def _once_each(paths: list[str], found: Found) -> list[str]:
+    """The paths, less link loops and less those that lead to the same file as another."""
+    by_identity: dict[object, str] = {}
+    for path in paths:
+        try:
+            status = os.stat(path)  # noqa: PTH116
+        except OSError as error:
+            if error.errno == errno.ELOOP:
+                found.skipped["link loop"] += 1
+            else:  # A link to a drive that is unplugged stays a scene, so that its results are kept.
+                by_identity[path] = path
+            continue
+        # Some network drives give no inode number, or one that is not unique; hence the size and time.
+        file = (
+            (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns)
+            if status.st_ino
+            else os.path.realpath(path)
+        )
+        identity = (file, extension(path))
+        if identity in by_identity:
+            found.skipped["repeated through a link"] += 1
+            path = min(by_identity[identity], path, key=os.path.islink)
+        by_identity[identity] = path
+    return sorted(by_identity.values())

@@ -1,38 +1,40 @@
-"""Scenes listed in a CSV file, and presets for well-known depth encodings."""
+"""Scenes listed in a CSV file or an Excel workbook."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from scenefit import Array, Entry, Listing, SceneError, SpecError
+from scenefit import Array, Camera, Entry, Listing, Scene, SceneError, SpecError
 from scenefit.interfaces.component import SpecPath
-from scenefit.tables import Labels
-from scenefit_builtins.sources import formats, listing
+from scenefit.pixels import WayUp
+from scenefit.tables import Cell, Labels
+from scenefit_builtins.filters.depth_accuracy import depth_accuracy
+from scenefit_builtins.sources import formats, listing, parts
 from scenefit_builtins.sources.alignment import Alignment, aligned_range
 from scenefit_builtins.sources.depth import Calibration, DepthMap, Encoding, Scans
-from scenefit_builtins.sources.manifest_rows import ANGLES, Row, read_rows, refuse
-from scenefit_builtins.sources.pictures import ViewedPictures
+from scenefit_builtins.sources.formats.raster import Raster
+from scenefit_builtins.sources.manifest_rows import ANGLES, SETTINGS, Row, read_rows, refuse
+from scenefit_builtins.sources.overlays import turned_like_picture
+from scenefit_builtins.sources.pictures import PicturesAndFilms
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
 SIDES = ("predicted", "reference")
-KITTI = Encoding(holds="axial_depth", unit="m", divisor=256, dtype="uint16")
-NYU = Encoding(holds="axial_depth", unit="mm", dtype="uint16")
-NYU_CAMERA = Calibration(fx=518.858, fy=519.470, cx=325.582, cy=253.736, width=640, height=480)
 
 
-class Manifest(Scans, ViewedPictures):
-    """A CSV file that names each scene's image and, where it has them, its depth, reference depth, mask and group.
+class Manifest(Scans, PicturesAndFilms):
+    """A CSV or Excel table that names each scene's image or film and any depth, reference depth, mask and group.
 
     Columns such as `fx` and `depth_unit` override a setting for their row, and any others pass through to the results.
     A row with a reference gives two scenes, in the groups `predicted` and `reference`, which share the column `pair`.
     """
 
     type: Literal["manifest"] = "manifest"
-    paths: tuple[SpecPath, ...] = Field((), description="CSV files. The paths in each are relative to it.")
+    paths: tuple[SpecPath, ...] = Field((), description="CSV or .xlsx files. The paths in each are relative to it.")
     depth: Encoding = Field(Encoding(), description="What the files in the column `depth` hold.")
     reference: Encoding | None = Field(None, description="The same for the column `reference`, if it differs.")
     calibration: Calibration = Field(Calibration(), description="The camera. Only range needs none.")
@@ -43,18 +45,20 @@ class Manifest(Scans, ViewedPictures):
     )
     variable: str | None = Field(None, max_length=255, description="The images' .mat variable or EXR layer.")
     mask_variable: str | None = Field(None, max_length=255, description="The masks' .mat variable or EXR channel.")
+    mask_orientation: WayUp | None = Field(None, description="As depth.orientation, for the masks.")
 
     def scan(self) -> Listing:
         if not self.paths:
-            raise SpecError("no inputs: name a CSV file, or give the source `paths`")
+            raise SpecError("no inputs: name a CSV or .xlsx file, or give the source `paths`")
         manifests = list(dict.fromkeys(map(listing.absolute, self.paths)))
         rows = read_rows(manifests)
         root = _root(manifests, rows)
+        list_parts = functools.cache(formats.list_parts)  # Many rows may name frames of one film.
         entries, problems = [], []
         places: dict[str, str] = {}
         for row in rows:
             problems += [f"{row.place}: {problem}" for problem in self._problems(row)]
-            for entry in _entries(row, listing.name_below(root, str(row.files["image"]))):
+            for entry in self._entries(row, listing.name_below(root, str(row.files["image"])), list_parts):
                 if places.setdefault(entry.name, row.place) != row.place:
                     problems.append(
                         f"{row.place}: scene {entry.name!r} is also at {places[entry.name]}; remove one row, or give "
@@ -65,26 +69,34 @@ class Manifest(Scans, ViewedPictures):
         return Listing(entries)
 
     def read(self, entry: Entry) -> dict[str, Any]:
-        paths = dict(zip(str(entry.detail["files"]).split(), entry.files, strict=True))
-        image = formats.read_image(paths["image"], variable=self.variable)
-        calibration = _overridden(self.calibration, entry.detail)
-        angles = {name: entry.detail.get(name) for name in ANGLES}
-        viewed = self.model_copy(update=angles) if any(angles.values()) else self
-        mask = formats.read_mask(paths["mask"], variable=self.mask_variable) if "mask" in paths else None
-        if mask is not None and mask.shape != image.shape[:2]:
-            raise SceneError(
-                f"the image is {image.shape[1]}×{image.shape[0]} but its mask is {mask.shape[1]}×{mask.shape[0]}; "
-                "crop or resize one to match"
-            )
-        return {
-            "image": image,
-            "mask": mask,
-            "seed_name": entry.columns["pair"] if "reference" in paths else "",
-            "labels": {"side": entry.detail["side"]} if "reference" in paths else {},
-            "camera": calibration.camera(image.shape),
-            "degrees_per_pixel": viewed.pixel_angle(image.shape[1]),
-            "range": self._range(entry.detail, paths, calibration, image.shape, mask) if "depth" in paths else None,
-        }
+        paths, row = _paths(entry), entry.detail
+        source = self._for_row(row)
+        picture = formats.read_picture(paths["image"], row, variable=self.variable)
+        if "image_number" in row and row["image_number"] != row.get("number", 1):
+            raise SceneError(f"{paths['image'].name} has no page or frame {row['image_number']}; check image_number")
+        held = source.picture_arguments(picture)
+        held["camera"] = source.calibration.camera(picture.values.shape)
+        if "mask" in paths:
+            mask = source._read_mask(paths["mask"], picture)
+            held["mask"] = mask if picture.valid is None else mask & picture.valid
+        if "reference" in paths:
+            held |= source._read_pair(paths, picture, held["mask"], side=str(row["side"]))
+            held |= {"seed_name": entry.columns["pair"], "labels": {"side": row["side"]}}
+        elif "depth" in paths:
+            depth = source._read_depth(paths["depth"], picture, "depth")
+            metres = source._kept_range(depth, held["mask"])
+            held |= {"range": metres, "depth_ties": depth.ties(metres)}
+        return held
+
+    def manifest_row(self, entry: Entry) -> dict[str, Path | Cell]:
+        settings = {name: value for name, value in entry.detail.items() if name in SETTINGS}
+        return {**_paths(entry), **settings, **parts.manifest_cells(entry)}
+
+    def camera_for(self, scene: Scene) -> Camera | None:
+        return scene.camera or self.calibration.camera(scene.shape)
+
+    def check_depth(self, depth: DepthMap) -> None:
+        """Presets raise `SceneError` here for a file that only looks like their data set's depth."""
 
     def methods(self) -> str:
         words = []
@@ -107,37 +119,86 @@ class Manifest(Scans, ViewedPictures):
             yield "the column `pair` is kept for linking a prediction to its reference; rename yours"
         if self.align != "none" and "depth" in row.files and "reference" not in row.files:
             yield f"align is {self.align!r}, but the row names no reference"
+        if _is_film(row.files["image"]) and "depth" in row.files and "image_number" not in row.settings:
+            yield "it names one depth map for a whole film; give a row to each frame, with a column `image_number`"
         if all(name in row.settings for name in ANGLES):
             yield "give degrees_per_pixel or width_degrees, not both"
 
-    def _range(
-        self, row: Labels, paths: dict[str, Path], calibration: Calibration, shape: tuple[int, ...], mask: Array | None
-    ) -> Array:
-        depth = DepthMap(paths["depth"], _overridden(self.depth, row, "depth_"), calibration, shape)
-        if "reference" not in paths:
-            return self.within_reach(depth.range(), calibration)
-        encoding = _overridden(self.reference or self.depth, row, "reference_")
-        truth = DepthMap(paths["reference"], encoding, calibration, shape, "reference").range()
-        truth = self.within_reach(truth if mask is None else np.where(mask, truth, np.nan), calibration)
-        predicted = self.within_reach(aligned_range(depth, truth, self.align), calibration)
-        return np.where(np.isfinite(predicted + truth), predicted if row["side"] == "predicted" else truth, np.nan)
+    def _entries(self, row: Row, path: str, list_parts: Callable[..., list[formats.Part]]) -> Iterator[Entry]:
+        """A row's scenes: one, a frame of a film each, or a prediction and its reference."""
+        file = row.files["image"]
+        group = listing.folder_of(path) if row.group is None else row.group
+        detail = row.settings | {"files": " ".join(row.files)}
+        entry = Entry(row.scene or path, group, tuple(row.files.values()), detail, row.columns)
+        if number := row.settings.get("image_number"):
+            found = list_parts(file)
+            part = found[number - 1] if number <= len(found) else found[0]  # `read` fails for a number past the end.
+            entry = parts.of_part(entry, part, row.scene or f"{path}#{number}", film=path)
+        elif _is_film(file):
+            yield from parts.split(entry, list_parts(file, self.frame_rate))
+            return
+        if "reference" not in row.files:
+            yield entry
+            return
+        columns = {**entry.columns, "pair": entry.name} | ({} if row.group is None else {"manifest_group": row.group})
+        for side in SIDES:
+            yield Entry(f"{side}/{entry.name}", side, entry.files, {**entry.detail, "side": side}, columns)
 
+    def _for_row(self, row: Labels) -> "Manifest":
+        """This source, with a row's settings in place of its own."""
+        changes: dict[str, Any] = {name: row[name] for name in ("white_level", "mask_orientation") if name in row}
+        if any(name in row for name in ANGLES):
+            changes |= {name: row.get(name) for name in ANGLES}
+        changes["calibration"] = _overridden(self.calibration, row)
+        changes["depth"] = _overridden(self.depth, row, "depth_")
+        changes["reference"] = _overridden(self.reference or self.depth, row, "reference_")
+        return self.model_copy(update=changes)
 
-class Kitti(Manifest):
-    """A manifest of KITTI frames: 16-bit depth in 1/256 m. State the focal length, which varies by recording day."""
+    def _read_mask(self, path: Path, picture: Raster) -> Array:
+        height, width = shape = picture.values.shape[:2]
+        stored = formats.read_picture(path, variable=self.mask_variable)
+        mask = turned_like_picture(
+            stored, shape, picture.orientation, self.mask_orientation, "mask_orientation"
+        ).as_mask()
+        if mask.shape != shape:
+            raise SceneError(
+                f"the image is {width}×{height} but its mask is {mask.shape[1]}×{mask.shape[0]}; crop or resize one "
+                "to match"
+            )
+        return mask
 
-    type: Literal["kitti"] = "kitti"  # type: ignore[assignment]
-    depth: Encoding = Field(KITTI, description="What the column `depth` holds. Stating it replaces the whole preset.")
-    reference: Encoding = Field(KITTI, description="The same for the column `reference`.")
+    def _read_depth(self, path: Path, picture: Raster, role: str) -> DepthMap:
+        shift_is_free = role == "depth" and self.align == "scale_shift"
+        depth = DepthMap(path, getattr(self, role), self.calibration, picture, role, zero_is_hole=not shift_is_free)
+        self.check_depth(depth)
+        return depth
 
+    def _kept_range(self, depth: DepthMap, mask: Array | None) -> Array:
+        """Range inside the mask and the limits."""
+        metres = depth.range()
+        if mask is not None:
+            metres = np.where(mask, metres, np.nan)
+            if not np.isfinite(metres).any():
+                raise SceneError(
+                    f"{depth.path.name} has no valid pixel inside the mask; a mask is white where it keeps"
+                )
+        return self.within_reach(metres, self.calibration.camera(metres.shape))
 
-class Nyu(Manifest):
-    """A manifest of NYU Depth v2 frames: 16-bit depth in millimetres, with the Kinect's calibration."""
-
-    type: Literal["nyu"] = "nyu"  # type: ignore[assignment]
-    depth: Encoding = Field(NYU, description="What the column `depth` holds. Stating it replaces the whole preset.")
-    reference: Encoding = Field(NYU, description="The same for the column `reference`.")
-    calibration: Calibration = Field(NYU_CAMERA, description="The camera. Stating it replaces the whole preset.")
+    def _read_pair(self, paths: dict[str, Path], picture: Raster, mask: Array | None, side: str) -> dict[str, Any]:
+        """One side's range, on the pixels that both sides have. The prediction also gets its scores."""
+        prediction = self._read_depth(paths["depth"], picture, "depth")
+        reference = self._read_depth(paths["reference"], picture, "reference")
+        truth = self._kept_range(reference, mask)
+        aligned = aligned_range(prediction, truth, self.align)
+        predicted = self.within_reach(aligned, self.calibration.camera(truth.shape))
+        in_both = np.isfinite(predicted) & np.isfinite(truth)
+        if not in_both.any():
+            raise SceneError("no pixel is valid in both its depth and its reference; check their encodings and limits")
+        if side == "reference":
+            metres = np.where(in_both, truth, np.nan)
+            return {"range": metres, "depth_ties": reference.ties(metres)}
+        metres = np.where(in_both, predicted, np.nan)
+        return {"range": metres, "depth_ties": prediction.ties(metres), "columns": depth_accuracy(aligned, truth)}
 
 
 def _root(manifests: list[Path], rows: list[Row]) -> Path:
@@ -147,18 +208,16 @@ def _root(manifests: list[Path], rows: list[Row]) -> Path:
     return folder if images.is_relative_to(folder) else images
 
 
-def _entries(row: Row, path: str) -> Iterator[Entry]:
-    name, paths = row.scene or path, tuple(row.files.values())
-    detail = row.settings | {"files": " ".join(row.files)}
-    if "reference" not in row.files:
-        yield Entry(name, listing.folder_of(path) if row.group is None else row.group, paths, detail, row.columns)
-        return
-    columns = row.columns | {"pair": name} | ({} if row.group is None else {"manifest_group": row.group})
-    for side in SIDES:
-        yield Entry(f"{side}/{name}", side, paths, detail | {"side": side}, columns)
+def _paths(entry: Entry) -> dict[str, Path]:
+    """An entry's files, by their column."""
+    return dict(zip(str(entry.detail["files"]).split(), entry.files, strict=True))
+
+
+def _is_film(file: Path) -> bool:
+    return file.suffix.lower() in formats.FILM_EXTENSIONS
 
 
 def _overridden(settings: Settings, row: Labels, prefix: str = "") -> Settings:
-    """The row's cells were checked against the same fields when the manifest was read."""
+    """The settings with a row's cells in their place. Those were validated when the manifest was read."""
     names = type(settings).model_fields
     return settings.model_copy(update={name: row[prefix + name] for name in names if prefix + name in row})

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from scenefit import SpecError
+from scenefit.pixels import WayUp
 from scenefit.spreadsheets import BLANK, Spreadsheet, column_key, read_spreadsheet
 from scenefit_builtins.sources.depth import Calibration, Encoding
 from scenefit_builtins.sources.formats import EXTENSIONS
@@ -19,20 +20,30 @@ from scenefit_builtins.sources.pictures import ViewedPictures
 
 FILES = ("image", "depth", "reference", "mask")
 CALIBRATION = ("fx", "fy", "cx", "cy", "baseline_mm", "doffs")
-ENCODING = ("holds", "unit", "divisor", "invalid", "variable")
+ENCODING = ("holds", "unit", "divisor", "invalid", "variable", "orientation")
 ANGLES = ("degrees_per_pixel", "width_degrees")
-SETTINGS = {
+FIELDS = {
     **{name: Calibration.model_fields[name] for name in CALIBRATION},
-    **{name: ViewedPictures.model_fields[name] for name in ANGLES},
+    **{name: ViewedPictures.model_fields[name] for name in (*ANGLES, "white_level")},
     **{f"{role}_{name}": Encoding.model_fields[name] for role in ("depth", "reference") for name in ENCODING},
 }
-"""The columns that override a setting for their row."""
+SETTINGS: dict[str, Any] = {
+    **{name: Annotated[field.annotation, *field.metadata, ...] for name, field in FIELDS.items()},
+    "mask_orientation": WayUp,
+    "image_number": Annotated[int, Field(ge=1)],
+}
+"""The columns that hold a setting for their row, each with the type and bounds of its cells."""
+
+WORDS = ("_holds", "_unit", "_orientation")
+"""The endings of the settings that hold a word and not a number."""
 
 MAX_PROBLEMS = 20
 
 
 @dataclass
 class Row:
+    """One row of a manifest. `place` names its file and line, for messages."""
+
     place: str
     scene: str = ""
     group: str | None = None
@@ -51,6 +62,8 @@ def read_rows(manifests: Sequence[Path]) -> list[Row]:
         found = [Row(f"{path}, line {line}") for line in sheet.rows]
         for column in range(len(sheet.header)):
             problems += _fill(found, sheet, column, path)
+        for row in found:  # A scene's first file must be its image, whatever the order of the columns.
+            row.files = {name: row.files[name] for name in FILES if name in row.files}
         problems += [f"{row.place}: it names no image" for row in found if "image" not in row.files]
         rows += found
     refuse(problems)
@@ -58,6 +71,7 @@ def read_rows(manifests: Sequence[Path]) -> list[Row]:
 
 
 def refuse(problems: list[str]) -> None:
+    """Raise the problems as one `SpecError`, if there are any."""
     if problems:
         more = [f"and {len(problems) - MAX_PROBLEMS} more"] if len(problems) > MAX_PROBLEMS else []
         raise SpecError("\n".join(problems[:MAX_PROBLEMS] + more))
@@ -67,7 +81,7 @@ def _fill(rows: list[Row], sheet: Spreadsheet, column: int, manifest: Path) -> l
     """Copy one column into `rows`, and return what is wrong with it."""
     title = sheet.header[column]
     name = column_key(title)
-    cells = [(row, cells[column]) for row, cells in zip(rows, sheet.rows.values(), strict=True)]
+    cells = list(zip(rows, sheet.cells(column), strict=True))
     if name in SETTINGS:
         return _fill_setting(cells, sheet, name)
     if name in FILES:
@@ -89,22 +103,21 @@ def _misnamed(sheet: Spreadsheet, column: int, manifest: Path) -> list[str]:
     """A column of files called `masks` or `depth_path` would pass through, and its files be ignored."""
     title = sheet.header[column]
     absent = set(FILES).difference(map(column_key, sheet.header))
-    meant = difflib.get_close_matches(re.sub("_?(path|file|filename|map)s?$", "", column_key(title)), absent, 1, 0.8)
-    if meant and any(extension(cells[column]) in EXTENSIONS for cells in sheet.rows.values()):
+    stem = re.sub("_?(path|file|filename|map)s?$", "", column_key(title))
+    meant = difflib.get_close_matches(stem, absent, n=1, cutoff=0.8)
+    if meant and any(extension(cell) in EXTENSIONS for cell in sheet.cells(column)):
         return [f"{manifest}: the files under {title!r} would be ignored; call that column {meant[0]!r}"]
     return []
 
 
 def _fill_setting(cells: list[tuple[Row, str]], sheet: Spreadsheet, name: str) -> list[str]:
-    setting = SETTINGS[name]
-    bounded: Any = Annotated[setting.annotation, *setting.metadata, ...]
-    adapter = TypeAdapter(bounded)
+    adapter = TypeAdapter(SETTINGS[name])
     problems = []
     for row, cell in cells:
         if cell in BLANK:
             continue
         try:
-            text = column_key(cell) if name.endswith(("_holds", "_unit")) else sheet.number(cell)
+            text = column_key(cell) if name.endswith(WORDS) else sheet.number(cell)
             row.settings[name] = adapter.validate_python(text)
         except ValidationError as error:
             problems.append(f"{row.place}: {name} is {cell!r}. {error.errors()[0]['msg']}")

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError
 
 from scenefit import Entry, Listing, SceneError
 from scenefit.interfaces.component import SpecPath
+from scenefit.spreadsheets import decode_text
 from scenefit_builtins.sources import formats, listing
 from scenefit_builtins.sources.depth import Calibration, DepthMap, Encoding, Scans
 
@@ -16,6 +17,9 @@ PARTS = (("im0.png",), ("disp0GT.pfm", "disp0.pfm"), ("calib.txt",))
 """A scene's files, each by its names in order of preference."""
 
 DISPARITY = Encoding(holds="disparity")
+
+SETTING = re.compile(r"^[^\S\n]*(\w+)[^\S\n]*=[^\S\n]*(\[[^\]]*\]|[^#\n]*)", re.MULTILINE)
+"""`key=value` in calib.txt. The value is a matrix in brackets, on any number of lines, or runs up to a comment."""
 
 
 class Middlebury(Scans):
@@ -47,12 +51,17 @@ class Middlebury(Scans):
         held = {path.name.lower() for path in entry.files}
         if missing := [" or ".join(names) for names in PARTS if held.isdisjoint(map(str.lower, names))]:
             raise SceneError(f"its folder lacks {' and '.join(missing)}; add what is missing, or move the folder away")
-        picture, disparity, calib = entry.files
-        calibration = read_calibration(calib)
-        image = formats.read_image(picture)
-        camera = calibration.camera(image.shape)
-        metres = DepthMap(disparity, DISPARITY, calibration, image.shape).range()
-        return {"image": image, "camera": camera, "range": self.within_reach(metres, calibration)}
+        image_file, disparity_file, calibration_file = entry.files
+        calibration = read_calibration(calibration_file)
+        picture = formats.read_picture(image_file)
+        camera = calibration.camera(picture.values.shape)
+        disparity = DepthMap(disparity_file, DISPARITY, calibration, picture)
+        metres = self.within_reach(disparity.range(), camera)
+        return self.picture_arguments(picture) | {
+            "camera": camera,
+            "range": metres,
+            "depth_ties": disparity.ties(metres),
+        }
 
     def methods(self) -> str:
         return (
@@ -63,21 +72,30 @@ class Middlebury(Scans):
 
 def _parts(held: dict[str, str]) -> tuple[Path, ...]:
     """Takes a scene's files out of those `held` of its folder. Where the inputs name only some, it finds the rest."""
-    parts = [next((Path(held.pop(name.lower())) for name in names if name.lower() in held), None) for names in PARTS]
-    if None in parts and (named := next(filter(None, parts), None)):
-        beside = {file.name.lower(): file for file in named.parent.iterdir()}
-        for index, names in enumerate(PARTS):
-            parts[index] = parts[index] or next(filter(None, (beside.get(name.lower()) for name in names)), None)
-    return tuple(filter(None, parts))
+    parts = [_take(held, names) for names in PARTS]
+    named = [part for part in parts if part]
+    if 0 < len(named) < len(PARTS):
+        beside = {file.name.lower(): str(file) for file in named[0].parent.iterdir()}
+        parts = [part or _take(beside, names) for part, names in zip(parts, PARTS, strict=True)]
+    return tuple(part for part in parts if part)
+
+
+def _take(files: dict[str, str], names: tuple[str, ...]) -> Path | None:
+    """Removes and returns the first of `names` that is among `files`, whose keys are in lower case."""
+    for name in names:
+        if name.lower() in files:
+            return Path(files.pop(name.lower()))
+    return None
 
 
 def read_calibration(path: Path) -> Calibration:
+    """The camera that a calib.txt describes."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise SceneError(f"cannot read {path.name} as UTF-8 text: {error}") from error
+        text = decode_text(path.read_bytes())
+    except OSError as error:
+        raise SceneError(f"cannot read {path.name}: {error.strerror}") from error
     stated: dict[str, str] = {}
-    for key, value in re.findall(r"^[^\S\n]*(\w+)[^\S\n]*=[^\S\n]*(\[[^\]]*\]|[^#\n]*)", text, re.MULTILINE):
+    for key, value in SETTING.findall(text):
         if stated.setdefault(key.lower(), value.strip()) != value.strip():
             raise SceneError(f"{path.name} gives two values for {key}; keep one")
     if missing := [key for key in ("cam0", "baseline", "doffs") if key not in stated]:

@@ -8,10 +8,12 @@ import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
 from scenefit import Array, Component, Scene
-from scenefit.scene import MAX_PIXELS, strips
+from scenefit.pixels import strips
+from scenefit.scene import MAX_PIXELS
 from scenefit_builtins.sources.geometry import ray_lengths, rescaled
 
 MAX_SIDE = 100_000
+WHITE_16_BIT = 65535
 
 
 class Resize(BaseModel):
@@ -33,6 +35,7 @@ class Resize(BaseModel):
         return self
 
     def shape(self, height: int, width: int) -> tuple[int, int]:
+        """The new rows and columns of a picture of this size."""
         sides = ((self.longest_side, max(height, width)), (self.width, width), (self.height, height))
         scale = self.scale or next(new / old for new, old in sides if new)
         return self.height or max(1, round(height * scale)), self.width or max(1, round(width * scale))
@@ -51,7 +54,7 @@ def resize_scene(scene: Scene, shape: tuple[int, int]) -> Scene:
     if math.prod(shape) > MAX_PIXELS:
         raise scene.error(f"resized to {shape[1]}×{shape[0]}, it is past the limit of {MAX_PIXELS // 10**6} megapixels")
     down, across = shape[0] / scene.shape[0], shape[1] / scene.shape[1]
-    image, mask = resize_image(scene.image, scene.mask, shape)
+    image, mask = resize_image(scene, shape)
     camera = scene.camera and rescaled(scene.camera, across, down)
     metres = None
     if scene.range is not None:
@@ -59,32 +62,39 @@ def resize_scene(scene: Scene, shape: tuple[int, int]) -> Scene:
         inverse = (ray_lengths(scene.camera, scene.shape) if scene.camera else 1) / scene.range
         metres = (ray_lengths(camera, shape) if camera else 1) / resize_depth(inverse, shape)
     degrees = scene.degrees_per_pixel and scene.degrees_per_pixel / math.sqrt(across * down)
-    return dataclasses.replace(scene, image=image, mask=mask, range=metres, camera=camera, degrees_per_pixel=degrees)
+    # A dark 8-bit picture in its new 16 bits must not look like 12-bit data. A doubt that was there stays.
+    is_in_doubt = math.isfinite(scene.suspected_white_level)
+    white = None if is_in_doubt else WHITE_16_BIT if image.dtype == np.uint16 else 1
+    return dataclasses.replace(
+        scene, image=image, mask=mask, range=metres, camera=camera, degrees_per_pixel=degrees, white_level=white
+    )
 
 
-def resize_image(image: Array, mask: Array | None, shape: tuple[int, int]) -> tuple[Array, Array | None]:
+def resize_image(scene: Scene, shape: tuple[int, int]) -> tuple[Array, Array | None]:
     """Antialiased bicubic resampling from valid pixels alone. A new pixel is valid if they give half its weight.
 
     Pictures of up to 16 bits come out in 16, so that rounding adds next to nothing and saturation can still be told.
+    Others come out as floats, with white at 1.
     """
-    channels = np.atleast_3d(image)
-    valid = mask
-    if image.dtype.kind == "f" and not (finite := np.isfinite(channels).all(axis=2)).all():
-        valid = finite if mask is None else mask & finite
+    channels = np.atleast_3d(scene.image)
+    valid = scene.mask
+    if channels.dtype.kind == "f" and not (finite := np.isfinite(channels).all(axis=2)).all():
+        valid = finite if valid is None else valid & finite
     weight = None if valid is None else _bicubic(valid, shape)
-    whole = image.dtype in (np.uint8, np.uint16)
-    gain = (65535 if whole else 1) / (np.iinfo(image.dtype).max if image.dtype.kind in "iu" else 1)
-    out = np.empty((*shape, channels.shape[2]), np.uint16 if whole else np.float32)
-    kept = channels if valid is None else channels[valid]
-    low, high = (float(kept.min()), float(kept.max())) if kept.size else (0, 0)
+
+    stays_integer = channels.dtype in (np.uint8, np.uint16)
+    gain = (WHITE_16_BIT if stays_integer else 1) / scene.full_scale
+    resized = np.empty((*shape, channels.shape[2]), np.uint16 if stays_integer else np.float32)
+    valid_values = channels if valid is None else channels[valid]
+    low, high = (float(valid_values.min()), float(valid_values.max())) if valid_values.size else (0, 0)
     for index, channel in enumerate(np.moveaxis(channels, 2, 0)):
         values = _bicubic(channel if valid is None else np.where(valid, channel, 0), shape)
         if weight is not None:
             values = values / np.maximum(weight, 0.5)
         # The kernel overshoots at edges, which must not make light negative.
         values = values.clip(low, high) * np.float32(gain)
-        out[..., index] = values.round() if whole else values
-    return out, None if weight is None else weight >= 0.5
+        resized[..., index] = values.round() if stays_integer else values
+    return resized, None if weight is None else weight >= 0.5
 
 
 def resize_depth(values: Array, shape: tuple[int, int]) -> Array:
@@ -95,11 +105,13 @@ def resize_depth(values: Array, shape: tuple[int, int]) -> Array:
     """
     for axis, size in enumerate(shape):
         old = values.shape[axis]
+        # The new pixels' centres, in the old pixels' coordinates.
         centres = (np.arange(size) + 0.5) * old / size - 0.5
         nearest = np.floor(centres + 0.5).astype(int)
         before, here, after = (values.take(nearest + step, axis, mode="clip") for step in (-1, 0, 1))
         back, forth = here - before, after - here
-        slope = np.where(back * forth > 0, np.where(abs(back) < abs(forth), back, forth), 0)
+        gentler = np.where(abs(back) < abs(forth), back, forth)
+        slope = np.where(back * forth > 0, gentler, 0)
         values = here + slope * np.expand_dims(centres - nearest, 1 - axis)
     return values
 

@@ -37,13 +37,13 @@ class Samples(ViewedPictures):
         )
 
     def read(self, entry: Entry) -> dict[str, Any]:
-        image = formats.read_image(entry.files[0])
-        parts: dict[str, Any] = {"image": image, "degrees_per_pixel": self.pixel_angle(image.shape[1])}
+        picture = formats.read_picture(entry.files[0])
+        held = self.picture_arguments(picture)
         if self.set == "motorcycle":
             # Middlebury's own convention, whatever scikit-image's text says: holes are infinite, and x_right = x − d.
-            parts["range"] = DepthMap(entry.files[1], DISPARITY, MOTORCYCLE, image.shape).range()
-            parts["camera"] = MOTORCYCLE.camera(image.shape)
-        return parts
+            held["range"] = DepthMap(entry.files[1], DISPARITY, MOTORCYCLE, picture).range()
+            held["camera"] = MOTORCYCLE.camera(picture.values.shape)
+        return held
 
     def methods(self) -> str:
         origin = {

@@ -30,7 +30,10 @@ def test_a_row_gives_two_scenes_with_the_same_holes(pair):
     predicted, reference = pair(np.where(X < 5, 0, 2 * FILLED), "none")
     assert (predicted.name, predicted.group) == ("predicted/a.png", "predicted")
     assert (reference.name, reference.group) == ("reference/a.png", "reference")
-    assert predicted.columns == reference.columns == {"pair": "a.png", "manifest_group": "park"}
+    assert reference.columns == {"pair": "a.png", "manifest_group": "park"}
+    assert reference.columns.items() < predicted.columns.items()
+    assert predicted.columns["coverage"] == pytest.approx(np.mean((X >= 5)[np.isfinite(TRUTH)]))
+    assert predicted.columns["abs_rel"] == pytest.approx(1)
     np.testing.assert_allclose(reference.range, np.where(X < 5, np.nan, TRUTH * RAYS))
     np.testing.assert_allclose(predicted.range, 2 * reference.range)
     assert predicted.rng().random() == reference.rng().random()
@@ -67,7 +70,7 @@ def test_pixels_beyond_the_limit_do_not_steer_the_alignment(pair):
 
 
 @pytest.mark.parametrize(
-    ("prediction", "cause"), [(1 / FILLED, "many networks give inverse_depth"), (0 * FILLED, "no pixel is valid")]
+    ("prediction", "cause"), [(1 / FILLED, "many networks give inverse_depth"), (0 * FILLED, "one value everywhere")]
 )
 def test_a_prediction_that_cannot_be_aligned_says_why(pair, prediction, cause):
     with pytest.raises(SceneError, match=cause):
@@ -78,3 +81,11 @@ def test_alignment_needs_a_reference(tmp_path, read):
     (tmp_path / "list.csv").write_text("image,depth\na.png,guess.npy\n")
     with pytest.raises(SpecError, match="names no reference"):
         read("manifest", tmp_path / "list.csv", align="median")
+
+
+def test_zero_is_no_hole_where_the_shift_is_free(pair):
+    inverse = 1 / np.minimum(FILLED, 80)
+    inverse[1, 1] = inverse.min()
+    relative = (inverse - inverse.min()) / np.ptp(inverse)
+    predicted, _ = pair(relative, "scale_shift", "inverse_depth")
+    assert np.array_equal(np.isfinite(predicted.range), np.isfinite(TRUTH))

@@ -5,7 +5,7 @@ import scipy.io
 import tifffile
 from PIL import Image
 
-from scenefit import SceneError
+from scenefit import Scene, SceneError
 from scenefit_builtins.features.gradient import Gradient
 from scenefit_builtins.sources.manifest import Manifest
 from scenefit_builtins.sources.middlebury import Middlebury
@@ -120,6 +120,10 @@ def test_a_smaller_disparity_map_is_scaled_with_its_width(load):
         (AXIAL, {"holds": "disparity"}, {"calibration": {"fx": 5}}, "calibration.baseline_mm"),
         (np.dstack([X, Y, X]), IN_METRES, {}, "in colour.*save the depths themselves"),
         (AXIAL, None, {"source": "kitti"}, "holds float64, not uint16; state its encoding"),
+        (0 * X, IN_METRES, {}, "no valid pixel: it holds only zeros"),
+        (-AXIAL, IN_METRES, {}, "no valid pixel: all its values are negative"),
+        (MILLIMETRES, IN_METRES, {"max_depth": 80}, "no valid pixel: the nearest is 2.*check the depth's unit"),
+        (AXIAL.T, IN_METRES | {"resize_to_image": True}, {}, "one is landscape and the other portrait"),
         (AXIAL, IN_METRES, {"calibration": {"fx": 5, "width": 640}}, "calibration is for 640×24"),
     ],
 )
@@ -210,3 +214,74 @@ def test_presets_on_real_frames(data, tmp_path, read, source, settings, per_metr
     y, x = np.indices(axial.shape)
     rays = np.hypot(1, np.hypot(y - centre[0], x - centre[1]) / (720 if source == "kitti" else 519))
     np.testing.assert_allclose(scene.range, np.where(axial > 0, axial * rays, np.nan), rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("values", "tags"),
+    [
+        (MILLIMETRES, {"photometric": "miniswhite"}),
+        (MILLIMETRES, {"photometric": "palette", "colormap": np.tile(np.arange(2**16, dtype="u2")[::-1], (3, 1))}),
+        (np.where(MILLIMETRES, MILLIMETRES, 65535), {"extratags": [(42113, "s", 0, "65535")]}),
+    ],
+)
+def test_a_tiffs_tags_do_not_bend_depth(load, monkeypatch, values, tags):
+    monkeypatch.setitem(WRITERS, "tif", lambda path, values: tifffile.imwrite(path, values, **tags))
+    np.testing.assert_allclose(load(values, IN_MILLIMETRES, "tif").range, AXIAL * RAYS)
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_depth_and_masks_turn_with_their_picture(tmp_path, read, picture, orientation):
+    exif, stored = Image.Exif(), picture[..., 0] | 1
+    exif[274] = orientation
+    Image.fromarray(stored).save(tmp_path / "a.png", exif=exif)
+    (shown,) = (scene.image for scene in read("images", tmp_path))
+    (tmp_path / "list.csv").write_text("image,depth,mask\na.png,z.npy,mask.npy\n")
+    for way_up, values in {"stored": stored, "upright": shown}.items():
+        np.save(tmp_path / "z.npy", values)
+        np.save(tmp_path / "mask.npy", values > 100)
+        settings = {"depth": {"holds": "range", "unit": "m"}}
+        if orientation < 5:
+            with pytest.raises(SceneError, match="set mask_orientation"):
+                read("manifest", tmp_path / "list.csv", **settings)
+            settings["mask_orientation"] = way_up
+            with pytest.raises(SceneError, match=r"set depth\.orientation"):
+                read("manifest", tmp_path / "list.csv", **settings)
+            settings["depth"]["orientation"] = way_up
+        (scene,) = read("manifest", tmp_path / "list.csv", **settings)
+        np.testing.assert_array_equal(scene.range, np.where(shown > 100, shown, np.nan))
+
+
+def test_ties_are_counted_in_the_stored_values(load):
+    steps = 1000 + X // 3
+    for stored in (steps.astype("u2"), steps.astype("f2"), steps.astype("f4")):
+        assert load(stored, IN_MILLIMETRES, resize={"scale": 0.5}).depth_ties == pytest.approx(2 / 3)
+    assert load(steps / 999, IN_METRES).depth_ties == 0
+
+
+def test_limits_and_calibration_reach_scenes_from_python(picture):
+    scene = Manifest(calibration=CAMERA, max_depth=3.007).adopt(Scene(picture, range=AXIAL * RAYS))
+    assert np.array_equal(np.isfinite(scene.range), AXIAL <= 3.007)
+    assert scene.degrees_per_pixel == pytest.approx(np.degrees(1 / np.sqrt(50 * 60)))
+
+
+@pytest.mark.parametrize("name", ["disp_occ_0/a.png", "000007_10.png", "renamed.png"])
+def test_kitti_refuses_the_stereo_benchmarks_disparity(tmp_path, read, name):
+    disparity = np.tile(np.linspace(5, 70, 375)[:, None], 1242)
+    (tmp_path / "disp_occ_0").mkdir()
+    write_png(tmp_path / name, (256 * disparity).astype(np.uint16))
+    (tmp_path / "list.csv").write_text(f"image,depth\n{name},{name}\n")
+    calibration = {"fx": 720, "baseline_mm": 540, "cx": 0, "cy": 0}
+    with pytest.raises(SceneError, match=r"seems to hold disparity.*baseline_mm"):
+        read("kitti", tmp_path / "list.csv", calibration=calibration)
+    cure = {"holds": "disparity", "divisor": 256}
+    (scene,) = read("kitti", tmp_path / "list.csv", calibration=calibration, depth=cure)
+    assert scene.range[0, 0] == pytest.approx(720 * 0.54 / 5)
+
+
+@pytest.mark.parametrize("name", ["d-1315403270.612296-3850931981.pgm", "renamed.pgm"])
+def test_nyu_refuses_raw_frames(tmp_path, read, name):
+    codes = np.random.default_rng(0).integers(400, 1050, (480, 640))
+    (tmp_path / name).write_bytes(b"P5 640 480 65535\n" + codes.astype("<u2").tobytes())
+    (tmp_path / "list.csv").write_text(f"image,depth\n{name},{name}\n")
+    with pytest.raises(SceneError, match=r"raw Kinect frame.*toolbox"):
+        read("nyu", tmp_path / "list.csv")

@@ -1,10 +1,12 @@
+import os
+
 import numpy as np
 import pytest
 import skimage.data
 import tifffile
 from PIL import Image
 
-from scenefit import SceneError, SpecError
+from scenefit import Scene, SceneError, SpecError
 from scenefit_builtins.sources.images import Images
 
 
@@ -48,10 +50,10 @@ def test_files_folders_and_patterns(tmp_path, save, read, inputs, names):
 
 
 @pytest.mark.parametrize(
-    ("path", "reason"), [("absent", "does not exist"), ("*.jpg", "nothing matches"), (".", r"no images.*1 \.heic")]
+    ("path", "reason"), [("absent", "does not exist"), ("*.jpg", "nothing matches"), (".", r"no images.*1 \.cr3")]
 )
 def test_inputs_without_images_say_why(tmp_path, save, read, path, reason):
-    save("a.heic")
+    save("a.cr3")
     with pytest.raises(SpecError, match=reason):
         read("images", tmp_path / path)
 
@@ -101,7 +103,7 @@ def test_size_in_degrees_follows_a_resize(tmp_path, save, read):
 
 def test_methods_state_the_settings():
     words = Images(linearize=True, width_degrees=19, resize={"longest_side": 512}).methods()
-    assert all(part in words for part in ("linear-light", "19°", "longest side of 512"))
+    assert all(part in words for part in ("linear light", "19°", "longest side of 512"))
 
 
 def test_samples(read):
@@ -126,3 +128,49 @@ def test_a_csv_file_points_to_the_manifest_source(tmp_path, save, read):
     (tmp_path / "list.csv").write_text("image\na.png\n")
     with pytest.raises(SpecError, match=r"no images in .*list\.csv.*--source manifest"):
         read("images", tmp_path / "list.csv")
+
+
+def test_a_file_reached_twice_counts_once_under_its_own_name(tmp_path, save, read):
+    save("m/x.png", "m/y.png")
+    (tmp_path / "a").symlink_to("m")
+    (tmp_path / "b.png").symlink_to("m/x.png")
+    os.link(tmp_path / "m/y.png", tmp_path / "z.png")
+    assert [scene.name for scene in read("images", tmp_path)] == ["m/x.png", "m/y.png"]
+    assert [scene.name for scene in read("images", tmp_path / "a", tmp_path / "m")] == ["m/x.png", "m/y.png"]
+
+
+@pytest.mark.parametrize("pattern", [".", "**/*.png", "**"])
+def test_link_loops_are_passed_over(tmp_path, save, read, pattern):
+    save("set/x.png")
+    for link, target in {"self": "self", "p.png": "q.png", "q.png": "p.png", "here": ".", "up": ".."}.items():
+        (tmp_path / "set" / link).symlink_to(target)
+    assert [scene.name for scene in read("images", tmp_path / "set" / pattern)] == ["x.png"]
+
+
+def test_the_visual_angle_may_come_from_the_screen(tmp_path, save, read):
+    save("a.png")
+    (scene,) = read("images", tmp_path, viewing_distance_cm=100, pixel_pitch_mm=0.35)
+    assert scene.degrees_per_pixel == pytest.approx(0.020054, abs=1e-6)
+    with pytest.raises(SpecError, match="together"):
+        read("images", tmp_path, viewing_distance_cm=100)
+
+
+def test_settings_do_to_an_array_what_they_do_to_its_file(tmp_path, picture):
+    twelve_bits = picture.astype(np.uint16) * 16
+    np.save(tmp_path / "a.npy", twelve_bits)
+    source = Images(paths=[tmp_path], resize={"width": 20}, linearize=True, width_degrees=10, white_level=4095)
+    loaded, adopted = source.load(source.scan().entries[0]), source.adopt(Scene(twelve_bits, name="mine"))
+    assert np.array_equal(adopted.luminance, loaded.luminance)
+    assert (adopted.name, adopted.degrees_per_pixel) == ("mine", 0.5)
+    assert source.adopt(Scene(picture, degrees_per_pixel=1)).degrees_per_pixel == 2
+
+
+def test_the_white_level_settles_a_doubtful_scale(tmp_path, read, picture):
+    Image.fromarray(picture).save(tmp_path / "a.png")
+    np.save(tmp_path / "b.npy", picture * 1.0)
+    for settings in ({}, {"resize": {"width": 20}}):
+        doubts = [scene.suspected_white_level for scene in read("images", tmp_path, **settings)]
+        np.testing.assert_array_equal(doubts, [np.nan, 255])
+        eight_bits, floats = read("images", tmp_path, white_level=255, **settings)
+        np.testing.assert_allclose(floats.luminance, eight_bits.luminance, atol=1e-5)
+        assert np.isnan(floats.suspected_white_level)

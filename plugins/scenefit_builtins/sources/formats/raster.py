@@ -1,52 +1,65 @@
-"""What every decoder returns."""
+"""What every decoder returns, and the steps that decoders share."""
 
-import itertools
+import importlib
 from dataclasses import dataclass
+from types import ModuleType
 
 import numpy as np
 
-from scenefit import Array
-
-BLOCK = 256
+from scenefit import Array, SceneError
+from scenefit.scene import shown_pixels
 
 
 @dataclass(frozen=True)
 class Raster:
-    """Stored values: rows × columns, with any channels last."""
+    """A file's pixels, upright, with what its metadata says about them.
+
+    Attributes
+    ----------
+    values : ndarray
+        Rows × columns, with any channels last, in the stored type. Alpha is not premultiplied.
+    format : str
+        The format's usual name, such as "JPEG".
+    white : float or None
+        The value that stands for 1, where the file states one that its type does not imply.
+    valid : ndarray of bool or None
+        False where the file says that it has no data.
+    orientation : int
+        The EXIF orientation by which the stored pixels were turned.
+    lossy : bool
+        Whether the compression may have changed the values.
+    """
 
     values: Array
-    white: int | None = None
-    """The value that stands for 1, where the file states it (12-bit TIFF, PGM)."""
+    format: str
+    white: float | None = None
+    valid: Array | None = None
+    orientation: int = 1
     lossy: bool = False
 
-    def full_range(self) -> Array:
-        """The values, scaled so that white is their type's maximum, or 1 if that cannot be done exactly."""
-        if self.white is None:
-            return self.values
-        factor, remainder = divmod(np.iinfo(self.values.dtype).max, self.white)
-        if remainder:
-            return np.divide(self.values, self.white, dtype=np.float32)
-        return self.values if factor == 1 else self.values * factor
+    def as_mask(self) -> Array:
+        """True where the picture has data, and is neither black nor transparent."""
+        shown = shown_pixels(self.values, self.lossy)
+        return shown if self.valid is None else shown & self.valid
 
 
-def upright(values: Array, orientation: object) -> Array:
-    """Apply an EXIF or TIFF orientation. Any value but 2 to 8 leaves the picture as it is."""
-    if orientation not in range(2, 9):
-        return native(values)
-    if orientation in (5, 6, 7, 8):
-        values = values.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        values = values[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        values = values[::-1]
-    # NumPy copies a turned picture several times faster by channel and in blocks that stay in the cache.
-    turned = np.empty(values.shape, values.dtype.newbyteorder("="))
-    source, target = np.atleast_3d(values, turned)
-    for left, channel in itertools.product(range(0, source.shape[1], BLOCK), range(source.shape[2])):
-        target[:, left : left + BLOCK, channel] = source[:, left : left + BLOCK, channel]
-    return turned
+def unsupported(what: str, cure: str) -> SceneError:
+    """The error for a file that is valid, but of a kind that no decoder here reads."""
+    return SceneError(f"{what}, which is not supported; {cure}")
 
 
-def native(values: Array) -> Array:
-    """In C order and this machine's byte order, which compiled loops need."""
-    return np.ascontiguousarray(values, dtype=values.dtype.newbyteorder("="))
+def unpremultiplied(colour: Array, alpha: Array, opaque: float) -> Array:
+    """Colour that was stored multiplied by its alpha, as it was before. `opaque` is alpha's full scale."""
+    gain = np.divide(opaque, alpha, out=np.ones(alpha.shape, np.float32), where=alpha > 0)
+    restored = colour * gain
+    if colour.dtype.kind == "f":
+        return restored
+    return np.minimum(restored.round(), opaque).astype(colour.dtype)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """An optional decoder."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise SceneError(f"this format needs {module}; run: pip install 'scenefit[{extra}]'") from None

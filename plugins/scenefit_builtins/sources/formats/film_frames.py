@@ -1,0 +1,218 @@
+"""Decodes a film's frames.
+
+A frame depends on those before it, back to a keyframe. So each thread keeps its film open, and goes on from the frame
+that it read last. It seeks only to go back, or to skip to a later keyframe.
+"""
+
+import contextlib
+import heapq
+import math
+import os
+import threading
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from scenefit import SceneError
+from scenefit.pixels import upright
+from scenefit.scene import check_size
+from scenefit.tables import Labels
+from scenefit_builtins.sources.formats.film_index import has_no_display_times, open_film, read_index, timestamp
+from scenefit_builtins.sources.formats.raster import Raster, import_extra
+
+B_FRAME = 3
+"""FFmpeg's number for a frame that also depends on a frame shown after it."""
+
+MOST_B_FRAMES = 16
+"""H.264 allows no more in a row."""
+
+FULL_RANGE = 2
+"""FFmpeg's number for values that run from 0 to 255, where a film's usually run from 16 to 235."""
+
+ORIENTATIONS = {
+    (-1, 0, 0, 1): 2,
+    (-1, 0, 0, -1): 3,
+    (1, 0, 0, -1): 4,
+    (0, 1, 1, 0): 5,
+    (0, 1, -1, 0): 6,
+    (0, -1, -1, 0): 7,
+    (0, -1, 1, 0): 8,
+}
+"""EXIF's number for each turn and mirror image, by the upper left 2×2 block of a display matrix."""
+
+_this_thread = threading.local()
+
+
+def read(path: Path, address: Labels) -> Raster:
+    """The frame at an address from `film_index.list_frames`."""
+    if "breaks_off" in address:
+        raise SceneError(f"it is damaged or cut short at {address['breaks_off']:.3f} s, and the rest is lost")
+    if "timestamp" not in address:
+        read_index(path)  # If the film could not be listed, this raises the cause.
+        raise SceneError("it is a film where one picture is expected; save the frame as a picture")
+    decoder = _decoder_of(path)
+    try:
+        return decoder.picture(cast(int, address["timestamp"]), cast(int, address["keyframe"]))
+    finally:
+        if address["last"]:
+            _close()
+
+
+class Decoder:
+    """An open film, and the frame that it has reached."""
+
+    def __init__(self, path: Path) -> None:
+        self._av = import_extra("av", "films")
+        self._path = path
+        self._converter = self._av.video.reformatter.VideoReformatter()
+        self._orientation: int | None = None
+        self._open()
+
+    def picture(self, wanted: int, keyframe: int) -> Raster:
+        """The frame with the timestamp `wanted`, which depends on none before `keyframe`."""
+        if wanted < self._reached or keyframe > self._read_until:
+            self._go_to(keyframe)
+        while self._reached < wanted:
+            self._step()
+        is_damaged = any(keyframe <= stamp <= self._depends_until for stamp in self._damage)
+        if self._reached != wanted or is_damaged:
+            raise SceneError("it is damaged at this frame, or at one that this frame depends on")
+        return self._raster(self._frame)
+
+    def close(self) -> None:
+        self._frames.close()
+        self._container.close()
+
+    def _open(self) -> None:
+        self._container, self._stream = open_film(self._path)
+        codec = self._stream.codec_context
+        check_size(codec.height, codec.width)
+        codec.thread_count = 1  # Scenes are the unit of parallel work, and threads would hide damage.
+        self._start_decoding()
+        self._first = self._reached
+
+    def _start_decoding(self) -> None:
+        self._damage: list[float] = []
+        """The timestamps at which decoding failed."""
+        self._read_until = -math.inf
+        """The latest timestamp among the packets read so far."""
+        self._frames = self._with_dependencies(self._decode())
+        self._step()
+
+    def _step(self) -> None:
+        self._frame, self._depends_until = next(self._frames, (None, math.inf))
+        self._reached = math.inf if self._frame is None else self._frame.pts
+
+    def _go_to(self, keyframe: int) -> None:
+        """Start again at or before a keyframe. If the file's index misleads, start from its beginning."""
+        if keyframe > self._first:
+            self._frames.close()
+            with contextlib.suppress(self._av.FFmpegError):
+                self._container.seek(keyframe, stream=self._stream)
+                self._start_decoding()
+                if self._reached <= keyframe or self._damage:
+                    return
+        self.close()
+        self._open()
+
+    def _decode(self) -> Iterator[Any]:
+        """Frames in the order of display. Damage is noted, and decoding goes on."""
+        waiting: list[int] | None = [] if has_no_display_times(self._container, self._stream) else None
+        start = stamp = None
+        for packet in self._packets():
+            previous = stamp
+            stamp = None if packet is None else timestamp(packet)
+            if stamp is not None:
+                start = stamp if start is None else start
+                packet.pts = stamp
+                self._read_until = max(self._read_until, stamp)
+                if waiting is not None:
+                    heapq.heappush(waiting, stamp)
+            try:
+                frames = self._stream.codec_context.decode(packet)
+            except self._av.FFmpegError:
+                if start is not None and stamp is not None and stamp < start:
+                    continue  # It is shown before the keyframe that was sought, and lacks what it depends on.
+                # A run of bad bytes is noticed where it hits a packet's header, so it may begin in the packet before.
+                self._damage.extend(each for each in (previous, stamp) if each is not None)
+                continue
+            for frame in frames:
+                if waiting:  # The frames come out in order, so each takes the earliest time that is left.
+                    frame.pts = heapq.heappop(waiting)
+                if frame.pts is None:
+                    continue
+                if frame.is_corrupt or getattr(frame, "decode_error_flags", 0):
+                    self._damage.append(frame.pts)
+                yield frame
+
+    def _packets(self) -> Iterator[Any]:
+        """The packets that can be read, and then None, which makes the codec give up the frames that it holds."""
+        with contextlib.suppress(self._av.FFmpegError):
+            yield from (packet for packet in self._container.demux(self._stream) if packet.size)
+        yield None
+
+    @staticmethod
+    def _with_dependencies(frames: Iterator[Any]) -> Generator[tuple[Any, float], None, None]:
+        """Each frame, with the latest timestamp that it may depend on.
+
+        A B-frame depends on the next frame that is not one. Decoding stays one such run ahead, so that any damage
+        that bears on a frame is known before that frame is given out.
+        """
+        ready: list[tuple[Any, float]] = []
+        run = []
+        for frame in frames:
+            run.append(frame)
+            if frame.pict_type != B_FRAME or len(run) > MOST_B_FRAMES:
+                yield from ready
+                ready, run = [(each, frame.pts) for each in run], []
+        yield from ready
+        yield from ((each, math.inf) for each in run)
+
+    def _raster(self, frame: Any) -> Raster:
+        """RGB of full range and square pixels, as a player shows it."""
+        if self._orientation is None:
+            self._orientation = _orientation(frame)
+        components = frame.format.components
+        is_deep = components[0].bits > 8
+        has_alpha = any(component.is_alpha for component in components)
+        layout = ("rgba64le" if has_alpha else "rgb48le") if is_deep else ("rgba" if has_alpha else "rgb24")
+        width = round(frame.width * (self._stream.sample_aspect_ratio or 1))
+        check_size(frame.height, width)
+        # The matrix from YUV comes with the frame. Its range must be passed on.
+        converted = self._converter.reformat(
+            frame, width=width, format=layout, src_color_range=frame.color_range, dst_color_range=FULL_RANGE
+        )
+        values = upright(converted.to_ndarray(), self._orientation)
+        white = float(np.iinfo(values.dtype).max)
+        return Raster(
+            values, self._stream.codec_context.codec.canonical_name.upper(), white, orientation=self._orientation
+        )
+
+
+def _orientation(frame: Any) -> int:
+    """Phones store a film as the sensor saw it, with a matrix that turns it."""
+    side_data = frame.side_data.get("DISPLAYMATRIX")
+    if side_data is None:
+        return 1
+    block = np.frombuffer(bytes(side_data), np.int32).reshape(3, 3)[:2, :2].ravel()
+    signs = np.rint(block / max(1, abs(block).max())).astype(int)
+    return ORIENTATIONS.get(tuple(signs.tolist()), 1)
+
+
+def _decoder_of(path: Path) -> Decoder:
+    """This thread's decoder, unless the file has changed since, or a forked process has inherited it."""
+    status = path.stat()
+    key = (path, status.st_mtime_ns, status.st_size, os.getpid())
+    if getattr(_this_thread, "key", None) != key:
+        _close()
+        _this_thread.decoder = Decoder(path)
+        _this_thread.key = key
+    return cast(Decoder, _this_thread.decoder)
+
+
+def _close() -> None:
+    if getattr(_this_thread, "key", None) is not None:
+        _this_thread.decoder.close()
+        _this_thread.decoder = _this_thread.key = None
