@@ -101,7 +101,7 @@ def _title(record: Mapping[str, Any], column: Column | None) -> str:
         return str(record.get("statistic", "")).replace("_", " ")
     if column.is_numeric:
         return f"median {column.label} ({column.unit})" if column.unit else f"median {column.label}"
-    return f"share with {column.label}: {record['level']}" if "level" in record else f"share with “{column.label}”"
+    return f"{column.label}: {record.get('level', 'yes')}"
 
 
 def _labels(record: Mapping[str, Any]) -> str:

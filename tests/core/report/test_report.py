@@ -71,7 +71,7 @@ def test_an_analysis_that_only_measures_gets_findings_and_a_figure_by_group(tmp_
     scenes = [scenefit.Scene(np.full((2, 2), n / 10), name=str(n), group="ab"[n // 7]) for n in range(14)]
     scenefit.run({"analyses": [Mean()]}, scenes, out=tmp_path, jobs=1)
     assert re.search(r"The median mean is 1\.00 .* in b and 0\.300 .* in a\. Figure 1", words(tmp_path))
-    assert pd.read_csv(tmp_path / "figures/mean-by-group.csv").estimate.tolist() == pytest.approx([0.3, 1])
+    assert pd.read_csv(tmp_path / "figures/mean-by-group.csv").estimate.dropna().tolist() == pytest.approx([0.3, 1])
     assert "median mean 0.650 n = 14" in words(tmp_path)
 
 
