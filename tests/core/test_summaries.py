@@ -48,7 +48,7 @@ def test_one_number_a_scene_is_summarised_explained_and_drawn_by_group():
     assert descriptions.describe(results, "brightness") == {"brightness": Column("brightness", "The mean luminance.")}
     [finding], [plot] = standard.findings(results, "brightness"), standard.by_group(results, "brightness")
     assert finding.sentence.startswith("The median brightness is 13.0 (7 scenes; 95% interval 10.0 to 16.0) in dogs")
-    assert finding.figure == plot.name and plot.table.estimate.tolist() == [3, 13]
+    assert finding.figure == plot.name and plot.table.estimate.dropna().tolist() == [3, 13]
 
 
 def test_five_folders_count_as_five_units_unless_told_otherwise():

@@ -61,11 +61,15 @@ class Finding:
         The name of the analysis's `Plot` that shows it.
     priority : int
         A report opens with five findings at most, those of highest priority. The others are listed further down.
+    question : str
+        Tells apart findings of analyses of one type that answer different questions. Those that answer the same one,
+        as at several scales, give way to the others.
     """
 
     sentence: str
     figure: str = ""
     priority: int = 0
+    question: str = ""
 
     def __str__(self) -> str:
         return self.sentence

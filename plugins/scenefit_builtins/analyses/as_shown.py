@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scenefit import Scene
+from scenefit.interfaces.presenting import Column
 from scenefit.text import count_of, number
 
 if TYPE_CHECKING:
     import pandas as pd
 
+NOTE = Column("note", "Why some of the picture's cells are empty.", kind="detail", main=False)
 DISPLAYABLE = -0.5, 2.0
 """Filtering can push floats somewhat past black or white. Beyond this, 1 cannot be their white."""
 HOLES = (

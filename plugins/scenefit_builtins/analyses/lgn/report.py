@@ -9,6 +9,7 @@ from scenefit.interfaces import summaries
 from scenefit.interfaces.presenting import Column
 from scenefit.report.standard import shown_groups
 from scenefit.text import count_of, listed, shortened
+from scenefit_builtins.analyses.as_shown import NOTE
 from scenefit_builtins.analyses.lgn.pooling import BINS, radius_in_pixels
 from scenefit_builtins.filters.lgn import MAGNO, OPPONENT_CHANNELS, PARVO
 
@@ -55,7 +56,6 @@ STATISTICS = {
         source="Scholte et al. 2009",
     ),
 }
-NOTE = Column("note", "Why some of the picture's cells are empty.", kind="detail", main=False)
 WEIBULL_METHODS = (
     f"β is the scale of a Weibull distribution fitted to the former responses, and γ the shape of one fitted to the "
     f"latter, by maximum likelihood on {BINS:,} equal bins."

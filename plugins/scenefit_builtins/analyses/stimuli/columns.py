@@ -1,7 +1,8 @@
 """Each statistic's name, definition, unit and source."""
 
 from scenefit.interfaces.presenting import Column
-from scenefit_builtins.analyses.lgn.report import NOTE, STATISTICS
+from scenefit_builtins.analyses.as_shown import NOTE
+from scenefit_builtins.analyses.lgn.report import STATISTICS
 
 SPECTRUM = "van der Schaaf and van Hateren 1996"
 CIELAB = "CIE 2004"
