@@ -1,1 +1,0 @@
-from scenefit_builtins.analyses.binned_means.analysis import BinnedMeans as BinnedMeans
