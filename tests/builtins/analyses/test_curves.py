@@ -178,7 +178,8 @@ def test_a_sparse_scene_is_left_out_and_a_note_says_so():
     sparse = Scene(np.ones((40, 50)), range=np.pad(np.ones((2, 2)), ((0, 38), (0, 48))), name="sparse")
     results = run([*paradox(2), sparse])
     assert overall(results, "log_slope").n == 2
-    assert "left out of the curves of range against luminance: in 1 scene the filters" in notes(results)
+    assert notes(results).startswith("Left out of the curves against luminance (the filters lie wholly on valid")
+    assert notes(results).endswith(": 1 of 3 scenes.")
 
 
 def test_a_missing_cluster_is_an_error():
@@ -224,7 +225,9 @@ def test_scenes_without_edges_or_too_coarse_for_a_band_are_counted():
     counts = results.summary[results.summary.statistic == "scenes"].set_index("band")
     assert counts.estimate.to_dict() == {3: 2, 6: 1, 12: 0, 14: 0}
     assert counts.note[6] == "in 1 scene the pixels are too coarse for the band; in 1 scene no pixel was selected"
-    assert "for 12 cycles/deg and for 14 cycles/deg, in 3 scenes the pixels are too coarse" in notes(results)
+    assert "too coarse for the band): 1 of 3 scenes for 6 cycles/deg; 3 of 3 scenes for 12 cycles/deg;" in notes(
+        results
+    )
     assert "centred on 3 and 6 cycles/degree" in methods(results)
 
 
@@ -251,6 +254,8 @@ def test_edge_density_is_the_share_of_edges_by_elevation_and_range(camera):
     assert "The density of a$b_{ edges changes with elevation by −" in findings(results)
     several = run([replace(scene, name=str(i)) for i in range(5)], dict(results.spec["analyses"][0]))
     assert "a$b_{ edges is greater lower down, over 5 scenes" in findings(several)
+    [trace] = results.experiment.analyses[0].explain(results, results.scenes.scene[0]).charts[0].traces
+    assert set(trace.y) <= set(results.curves.y) and trace.name == "a$b_{ edges"
     [figure] = results.figures().values()
     figure.draw_without_rendering()
     assert figure.legends[0].get_texts()[0].get_text() == "a$b_{ (1 scene)"

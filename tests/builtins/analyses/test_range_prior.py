@@ -85,8 +85,10 @@ def test_coarse_depth_is_left_out_unless_asked_for():
     results = scenefit.run("range-prior", scenes, jobs=1)
     assert results.table("selections").status.tolist() == ["too_coarse", "ok", "ok"]
     assert results.scenes.gain_bits.isna().tolist() == [True, False, False]
-    assert "in 1 scene the depth is stored so coarsely" in " ".join(results.experiment.analyses[0].notes(results))
-    assert "There is no prior: in 1 scene the depth" in findings(scenefit.run("range-prior", scenes[:1], jobs=1))
+    assert "Left out of the prior (the depth is stored so coarsely" in " ".join(
+        results.experiment.analyses[0].notes(results)
+    )
+    assert "There is no prior: the depth" in findings(scenefit.run("range-prior", scenes[:1], jobs=1))
     assert gain(scenefit.run({"analyses": [{"type": "range_prior", "fit_coarse": True}]}, scenes, jobs=1)).n == 3
 
 

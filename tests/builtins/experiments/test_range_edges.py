@@ -55,7 +55,7 @@ def test_a_wall_has_the_range_gradient_that_geometry_predicts(tmp_path):
     results = scenefit.run("range-edges", [wall], jobs=1)
     assert set(results.table("selections", "at-range-edges").status) == {"empty"}
     assert set(results.fits.status) == {"empty"}
-    assert "against range gradient at range edges: in 1 scene no pixel was selected" in findings(results)
+    assert "against range gradient at range edges: no pixel was selected" in findings(results)
     assert list(results.figures()) == ["edge-density-curves", "edge-maps-scene-1"]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -12,10 +12,10 @@ from scenefit import Analysis, Array, Combined, Detector, Feature, Measurement, 
 from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.presenting import Column, Explanation, Finding
 from scenefit.stats import aggregation
-from scenefit.tables import Cell, Labels, from_rows
+from scenefit.tables import Labels, from_rows
 from scenefit.text import listed
 from scenefit_builtins.analyses.binned_means import report
-from scenefit_builtins.analyses.binned_means.log_slopes import OWN_BINS, log_slope
+from scenefit_builtins.analyses.binned_means.log_slopes import OWN_BINS, log_slopes
 from scenefit_builtins.analyses.curves import cells, reading, rows, selections
 from scenefit_builtins.analyses.curves.cells import Cells
 from scenefit_builtins.analyses.curves.groups import Groups
@@ -72,24 +72,28 @@ class BinnedMeans(Analysis):
         for feature in self.y:
             valid = valid & feature.valid(scene)
 
-        bits, y_names = self._bits, [y.cells("y") for y in self._subject.ys]
-        selection_rows, slope_rows, found, own_curves = [], [], [], []
-        columns: dict[str, Cell] = {}
+        selection_rows, found = [], []
         for row, selection in selections.selected(self.where, scene, valid):
             selection_rows.append(row)
-            if not selection:
-                continue
-            found.append(Cells.of(maps, selection.places, bits))
-            sums = found[-1].between(found[-1].equal_counts(OWN_BINS))
-            own_curves.append(sums[1:] / sums[0])
-            x_means, *y_means = own_curves[-1]
-            slopes = [log_slope(sums[0], x_means, means) for means in y_means]
-            slope_rows += [{**selection.labels, **y, "log_slope": s} for y, s in zip(y_names, slopes, strict=True)]
-            if selection.labels == scene.labels:  # Slopes by band or region would crowd the table of scenes.
-                columns = dict(zip(self._slope_columns(), slopes, strict=True))
+            if selection:
+                found.append((selection.labels, Cells.of(maps, selection.places, self._bits)))
+        measurement = Measurement({"selections": from_rows(selection_rows)})
+        if not found:
+            return measurement
 
-        tables = {"selections": from_rows(selection_rows), "slopes": from_rows(slope_rows)}
-        return Measurement(tables, columns, {**_packed(found), "own_curve": own_curves[0]} if found else {})
+        labels, parts = zip(*found, strict=True)
+        own_curves = [part.between(part.equal_counts(OWN_BINS)) for part in parts]
+        slopes = np.array([log_slopes(curve) for curve in own_curves])
+        names = [{**each, **y.cells("y")} for each in labels for y in self._subject.ys]
+        measurement.tables["slopes"] = from_rows(names) | {"log_slope": slopes.ravel()}
+        if labels == (scene.labels,):  # Slopes by band or region would crowd the table of scenes.
+            measurement.columns = dict(zip(self._slope_columns(), slopes[0].tolist(), strict=True))
+        measurement.arrays = _packed(parts) | {
+            "log_slopes": slopes,
+            "own_curve": own_curves[0][1:] / own_curves[0][0],
+            "own_labels": np.array([selections.as_json(labels[0])]),
+        }
+        return measurement
 
     def describe(self) -> Mapping[str, Column]:
         return {
@@ -114,7 +118,9 @@ class BinnedMeans(Analysis):
         tallies: dict[tuple[Key, str | None], Tally] = defaultdict(Tally)
         own_slopes: dict[tuple[Key, str | None], list[list[float]]] = defaultdict(list)
         for scene, clusters in zip(measured, groups.places(), strict=True):
-            for (key, found), slopes in zip(_unpacked(scene), self._stored_slopes(scene), strict=True):
+            for (key, found), slopes in zip(
+                _unpacked(scene), scene.measurement.arrays.get("log_slopes", ()), strict=True
+            ):
                 sums = found.between(borders[key])
                 for group, cluster in clusters.items():
                     tallies[key, group].add(cluster, sums)
@@ -183,11 +189,6 @@ class BinnedMeans(Analysis):
             names = [f"{name}_{position}" for position, name in enumerate(names, 1)]
         return [f"{name}_log_slope" for name in names]
 
-    def _stored_slopes(self, scene: Measured) -> list[list[float]]:
-        """For each selection that the scene gave, its log-log slope of each y."""
-        slopes = scene.measurement.tables.get("slopes", {}).get("log_slope", [])
-        return np.array(slopes, float).reshape(-1, len(self.y)).tolist()
-
     def _bins_row(self, key: Key, tally: Tally) -> Labels:
         counts = tally.total[0]
         size = counts.sum() / self._bins(counts.sum())
@@ -214,7 +215,7 @@ def _slope_rows(tally: Tally, own_slopes: list[list[float]], ys: list[Axis]) -> 
         yield from ({**y.cells("y"), **row} for row in statistics)
 
 
-def _packed(found: list[Cells]) -> dict[str, Array]:
+def _packed(found: Sequence[Cells]) -> dict[str, Array]:
     """The cells of a scene's selections, end to end."""
     return {
         "stops": np.cumsum([part.index.size for part in found]),

@@ -1,5 +1,6 @@
 """Presents binned means: a finding for each y, the curves, and one scene's own curve."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -55,7 +56,7 @@ def findings(results: Results, subject: Subject) -> Iterator[Finding]:
 def notes(results: Results, subject: Subject) -> Iterator[str]:
     """Say what was left out, and where other bands or the pooled curve go against a finding."""
     summary = reading.rows_of(results, "summary", subject.analysis)
-    yield from reading.left_out(summary, f"the curves of {_relation(subject)}")
+    yield from reading.left_out(summary, f"the curves {_place(subject, {}) or f'against {subject.x.quantity}'}")
     for y in subject.ys:
         if not (slopes := matching(_deciding_slopes(summary, y))):
             continue
@@ -103,12 +104,11 @@ def figures(results: Results, subject: Subject) -> Iterator[Plot]:
 
 def explain(results: Results, subject: Subject, scene: str) -> Explanation:
     """Show the scene's own curve of each y, at its first selection."""
-    own_curve = results.arrays(subject.analysis, scene).get("own_curve")
-    if own_curve is None:
+    arrays = results.arrays(subject.analysis, scene)
+    if "own_curve" not in arrays:
         return Explanation()
-    x, *y_means = own_curve
-    slopes = reading.rows_of(results, "slopes", subject.analysis, scene)[: len(subject.ys)]
-    place = _place(subject, labels_of(slopes[0]))
+    x, *y_means = arrays["own_curve"]
+    place = _place(subject, json.loads(arrays["own_labels"].item()))
     charts = [
         Chart(
             joined(f"Mean {y.quantity}", place, by=" "),
@@ -120,8 +120,8 @@ def explain(results: Results, subject: Subject, scene: str) -> Explanation:
         )
         for y, means in zip(subject.ys, y_means, strict=True)
     ]
-    pairs = zip(subject.ys, slopes, strict=True)
-    known = [f"{number(row['log_slope'])} for {y.quantity}" for y, row in pairs if "log_slope" in row]
+    slopes = zip(subject.ys, arrays["log_slopes"][0], strict=True)
+    known = [f"{number(slope)} for {y.quantity}" for y, slope in slopes if np.isfinite(slope)]
     text = _opened(place, f"the log-log slope against {subject.x.quantity} is {listed(known)}.") if known else ""
     return Explanation(text, charts)
 
@@ -225,7 +225,7 @@ def _choose_scales(axes: Any, shown: list[drawing.Panel]) -> None:
             ax.set_xscale("log")
         # On a linear axis, one uncertain bin could flatten every curve.
         if (wide or len(panel) > 1) and 0 < TALL_Y * y.min() < np.fmax(y, y_high).max():
-            ax.set_yscale("log")
+            drawing.use_log_y(ax, panel)
 
 
 def _add_line(ax: Any, curve: list[Row], summary: list[Row]) -> None:

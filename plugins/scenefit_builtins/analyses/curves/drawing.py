@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 MARKERS = "os^Dv<>p"
 MOST_SHADED = 3
 """More bands of shading would hide each other, so then only the first curve has one."""
+ROOM_FOR_SHADING = 5
+"""A logarithmic axis reaches at most this factor beyond the means."""
 MOST_ACROSS = 3
 LEGEND_ROW = 0.17
 """In inches."""
@@ -77,6 +79,13 @@ def draw(shown: list[Panel], y_prefix: str = "", colours: Mapping[str, str] | No
         entries = [f"{shortened(name)} ({count_of(scenes[name], 'scene')})" for name in names]
         _add_legend(figure, [lines[name] for name in names], entries)
     return figure, axes[: len(shown)]
+
+
+def use_log_y(ax: Any, panel: Panel) -> None:
+    """Make the y axis logarithmic, and keep a wide interval from flattening the curves. The means must be positive."""
+    ax.set_yscale("log")
+    means, (bottom, top) = column(rows_in(panel), "y"), ax.get_ylim()
+    ax.set_ylim(max(bottom, means.min() / ROOM_FOR_SHADING), min(top, means.max() * ROOM_FOR_SHADING))
 
 
 def shading(shown: list[Panel]) -> str:

@@ -111,21 +111,24 @@ def why_nothing(summary: list[Row]) -> str:
             "the depth is too sparse or the picture too small, as the filters fit on "
             f"{percent(max(valid_fractions))} of the pixels"
         )
-    notes = [row["note"] for row in matching(summary, statistic="scenes") if "note" in row]
-    return notes[0] if notes else "the detector gave no mask"
+    rows = matching(summary, statistic="left_out") or matching(summary, statistic="scenes")
+    return rows[0]["note"] if rows else "the detector gave no mask"
 
 
-def left_out(summary: list[Row], curves: str) -> Iterator[str]:
-    """Say which scenes the `curves` lack, and why. Selections that lack them for the same reasons share a clause."""
-    selections_by_note: dict[str, list[Row]] = {}
-    for row in matching(summary, statistic="scenes"):
-        if row["estimate"] < row["n"]:
-            selections_by_note.setdefault(row["note"], []).append(row)
-    clauses = [
-        joined(_listed_labels([labels_of(row) for row in rows]), note) for note, rows in selections_by_note.items()
+def left_out(summary: list[Row], result: str) -> Iterator[str]:
+    """Say how many scenes a `result` lacks, with a sentence for each cause."""
+    if not used_labels(summary):
+        return  # The finding says why there is nothing.
+    # A folder of format 1 counts only the scenes that were used, and has all the causes in that row's note.
+    rows = matching(summary, statistic="left_out") or [
+        row | {"estimate": row["n"] - row["estimate"]} for row in matching(summary, statistic="scenes") if "note" in row
     ]
-    if clauses and used_labels(summary):
-        yield f"Some scenes are left out of {curves}: {'; '.join(clauses)}."
+    counts_by_cause: dict[str, list[str]] = {}
+    for row in rows:
+        count = f"{row['estimate']:,.0f} of {count_of(row['n'], 'scene')}"
+        counts_by_cause.setdefault(row["note"], []).append(joined(count, named(labels_of(row)), by=" for "))
+    for cause, counts in counts_by_cause.items():
+        yield f"Left out of {result} ({cause}): {'; '.join(counts)}."
 
 
 def mixed_resolutions(summary: list[Row]) -> Iterator[str]:
@@ -150,8 +153,3 @@ def _label(name: str, value: Any) -> str:
     if name == "band":
         return f"{text} cycles/deg"
     return text if name in ("edges", "side") else f"{name} {text}"
-
-
-def _listed_labels(labels: list[Row]) -> str:
-    names = [name for name in map(named, labels) if name]
-    return f"for {' and for '.join(names)}" if names else ""

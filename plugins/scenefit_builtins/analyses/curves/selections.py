@@ -1,5 +1,6 @@
 """Which pixels each scene gave to a curve, and which scenes gave none and why."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from scenefit import Array, Detector, Scene
 from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.detector import TOO_SPARSE, Selection, select
 from scenefit.interfaces.obstacle import Obstacle
+from scenefit.storage.packing import plain
 from scenefit.tables import Labels
 from scenefit.text import count_of
 
@@ -50,6 +52,11 @@ def selected(
         yield row, None if obstacle else selection
 
 
+def as_json(labels: Labels) -> str:
+    """Put labels in a form that an array can hold. One scene's arrays are far quicker to read than its rows."""
+    return json.dumps(dict(labels), default=plain)
+
+
 def stored(scene: Measured) -> Iterator[Stored]:
     """Read back the rows that `selected` gave."""
     table = scene.measurement.tables.get("selections", {})
@@ -85,8 +92,12 @@ class Coverage:
     def rows(self) -> Iterator[Labels]:
         """Yield the rows of `summary`."""
         for key, causes in self._causes.items():
-            note = "; ".join(f"in {count_of(count, 'scene')} {cause}" for cause, count in causes.items() if cause)
-            yield {"statistic": "scenes", **dict(key), "estimate": causes[""], "n": causes.total(), "note": note}
+            labels = {**dict(key), "n": causes.total()}
+            left_out = {cause: count for cause, count in causes.items() if cause}
+            note = "; ".join(f"in {count_of(count, 'scene')} {cause}" for cause, count in left_out.items())
+            yield {"statistic": "scenes", **labels, "estimate": causes[""], "note": note}
+            for cause, count in left_out.items():
+                yield {"statistic": "left_out", **labels, "estimate": count, "note": cause}
             if fractions := self._valid_fractions[key]:
                 mean = sum(fractions) / len(fractions)
                 yield {"statistic": "valid_fraction", **dict(key), "estimate": mean, "n": len(fractions)}

@@ -34,13 +34,15 @@ class EdgeDensity(Analysis):
 
     def measure(self, scene: Scene) -> Measurement:
         runs, has_range = Runs(scene), np.isfinite(scene.require_range())
-        selection_rows, curves = [], []
+        selection_rows, curves, labels = [], [], []
         for name, detector in self.edges.items():
             for row, selection in selections.selected(detector, scene, has_range, may_be_empty=True):
                 selection_rows.append({"edges": name, **row})
                 if selection:
                     curves.append(runs.curves(selection.pixels, selection.defined))
-        return Measurement({"selections": from_rows(selection_rows)}, arrays={"curves": np.array(curves)})
+                    labels.append(selections.as_json({"edges": name, **selection.labels}))
+        arrays = {"curves": np.array(curves), "labels": np.array(labels)}
+        return Measurement({"selections": from_rows(selection_rows)}, arrays=arrays)
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
         coverage, groups = Coverage(), Groups(self.cluster)

@@ -1,6 +1,8 @@
 """Presents edge density: whether each kind of edge is denser high up or low down, and the curves."""
 
+import json
 from collections.abc import Iterator
+from typing import Any
 
 from scenefit import Plot, Results
 from scenefit.interfaces.presenting import Chart, Explanation, Finding, Trace
@@ -57,26 +59,27 @@ def figures(results: Results, analysis: str) -> Iterator[Plot]:
         shown = _without_slivers(drawing.panels(rows, lambda row: row["group"], title=lambda row: row["edges"]))
         figure, axes = drawing.draw(shown, colours=group_colours(results.scenes["group"]))
         for ax, panel in zip(axes, shown, strict=True):
-            ax.set(title=_edges(reading.shared_labels(drawing.rows_in(panel))), yscale=_y_scale(panel))
+            ax.set_title(_edges(reading.shared_labels(drawing.rows_in(panel))).replace(" (", "\n("))
+            _choose_y_scale(ax, panel)
         caption = "The share of pixels that are edges in each group, by elevation above the optical axis."
         yield Plot(FIGURE_BY_GROUP, f"{caption} {drawing.shading(shown)}", figure, drawing.as_table(shown))
 
     if rows := reading.rows_of(results, "curves", analysis):
         shown = _without_slivers(drawing.panels(rows, lambda row: named(labels_of(row))))
         figure, (by_elevation, by_range) = drawing.draw(shown)
-        by_elevation.set(yscale=_y_scale(shown[0]))
-        by_range.set(xscale="log", yscale=_y_scale(shown[1]))
+        by_range.set_xscale("log")
+        _choose_y_scale(by_elevation, shown[0])
+        _choose_y_scale(by_range, shown[1])
         caption = "The share of pixels that are edges, by elevation above the optical axis and by range."
         yield Plot(FIGURE, f"{caption} {drawing.shading(shown)}", figure, drawing.as_table(shown))
 
 
 def explain(results: Results, analysis: str, scene: str) -> Explanation:
     """Show the scene's own density of each kind of edge, by elevation."""
-    used = matching(reading.rows_of(results, "selections", analysis, scene), status="ok")
-    traces = []
-    for row, (by_elevation, _) in zip(used, results.arrays(analysis, scene).get("curves", ()), strict=False):
+    arrays, traces = results.arrays(analysis, scene), []
+    for labels, (by_elevation, _) in zip(arrays.get("labels", ()), arrays.get("curves", ()), strict=True):
         pixels, elevations, edges = by_elevation[:, by_elevation[0] > SLIVER * by_elevation[0].max()]
-        traces.append(Trace(_edges(labels_of(row)), elevations / pixels, edges / pixels))
+        traces.append(Trace(_edges(json.loads(labels)), elevations / pixels, edges / pixels))
     if not traces:
         return Explanation()
     traces.sort(key=lambda trace: -trace.y.max())  # The first trace sets the axes.
@@ -119,6 +122,7 @@ def _without_slivers(shown: list[drawing.Panel]) -> list[drawing.Panel]:
     return [{name: kept(curve) for name, curve in panel.items()} for panel in shown]
 
 
-def _y_scale(panel: drawing.Panel) -> str:
+def _choose_y_scale(ax: Any, panel: drawing.Panel) -> None:
     """Edges of range are far rarer than those of luminance, so the axis is logarithmic unless a density is zero."""
-    return "log" if all(row["y"] for row in drawing.rows_in(panel)) else "linear"
+    if all(row["y"] for row in drawing.rows_in(panel)):
+        drawing.use_log_y(ax, panel)

@@ -77,6 +77,8 @@ def figures(results: Results, analysis: str, feature: Feature, given: Feature) -
 
 def explain(results: Results, analysis: str, scene: str) -> Explanation:
     """Say why a scene is not in the prior, if it is not."""
+    if results.arrays(analysis, scene):
+        return Explanation()
     causes = [row["note"] for row in reading.rows_of(results, "selections", analysis, scene) if "note" in row]
     return Explanation(f"It is left out of the prior, since {causes[0]}." if causes else "")
 
