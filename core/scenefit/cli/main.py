@@ -1,10 +1,10 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
-import atexit
-import gc
+import contextlib
 import json
-import os
+import signal
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +22,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+HOW_TO_RESUME = "What was measured is kept. Run the same command again (without --overwrite) to resume."
+
+ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]
 ExperimentName = Annotated[str, typer.Argument(help="A JSON spec, or a bundled name from `scenefit list`.")]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", help="Worker processes. [default: one a core]")]
 DemoOut = Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Gets a folder a study.")]
@@ -32,19 +35,36 @@ Settings = Annotated[
 ]
 
 
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which a batch system sends at its time limit. It stops a run as Ctrl-C does."""
+
+
 def main() -> None:
     """Exit status: 0 when all went well, 1 when a scene or the run failed, 2 for a wrong call or spec."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # Idle BLAS threads, and collecting garbage among the libraries' modules, would take a fifth of a short run.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     try:
         app()
     except ScenefitError as error:
         typer.echo("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]), err=True)
         sys.exit(2 if isinstance(error, SpecError) else 1)
+
+
+@contextlib.contextmanager
+def _stopping_politely(advice: str) -> Iterator[None]:
+    """Turn Ctrl-C and SIGTERM into a message, and the exit status that a shell would give."""
+
+    def terminate(number: int, frame: object) -> None:
+        raise Terminated
+
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        typer.echo(f"Stopped. {advice}", err=True)
+        raise typer.Exit(128 + (signal.SIGTERM if isinstance(stop, Terminated) else signal.SIGINT)) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _print_version(wanted: bool) -> None:
@@ -59,6 +79,7 @@ def _print_version(wanted: bool) -> None:
 def options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
+    # Typer takes the options of the whole command from this signature.
     pass
 
 
@@ -74,22 +95,28 @@ def run(
     jobs: Jobs = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     overwrite: Overwrite = False,
+    drop_missing: Annotated[
+        bool, typer.Option("--drop-missing", help="Drop all stored scenes that are gone, however many.")
+    ] = False,
 ) -> None:
     """Run an experiment. The same command again resumes it."""
-    from scenefit.cli import terminal
-
-    with terminal.stopping_politely():
-        from scenefit.running import processes
-
-        if scheduler is None:
-            processes.start_early()
-
+    with _stopping_politely(HOW_TO_RESUME):
+        from scenefit.cli import terminal
         from scenefit.running.inputs import sort_out
-        from scenefit.spec.experiment import resolve
+        from scenefit.spec.experiment import resolve, spec_file
 
-        resolved = resolve(experiment, sort_out(inputs or None)[0], source, _overrides(settings))
+        paths, _ = sort_out(inputs or None)
+        resolved = resolve(experiment, paths, source, _overrides(settings))
         terminal.note_broken_plugins()
-        went_well = terminal.run(resolved, out, jobs, scheduler, overwrite)
+        went_well = terminal.run(
+            resolved,
+            out,
+            jobs,
+            overwrite,
+            scheduler=scheduler,
+            drop_missing=drop_missing,
+            spec_file=spec_file(experiment),
+        )
     raise typer.Exit(0 if went_well else 1)
 
 
@@ -100,11 +127,10 @@ def demo(
     overwrite: Overwrite = False,
 ) -> None:
     """Run the bundled studies on sample pictures, with no download."""
-    from scenefit.cli import terminal
-    from scenefit.interfaces import registry
-
     went_well = True
-    with terminal.stopping_politely():
+    with _stopping_politely(HOW_TO_RESUME):
+        from scenefit.cli import terminal
+        from scenefit.interfaces import registry
         from scenefit.spec.experiment import resolve
 
         terminal.note_broken_plugins()
@@ -112,7 +138,7 @@ def demo(
             raise ScenefitError("no installed plugin offers a demo")
         for name, source in demos.items():
             typer.secho(f"\n{name}", bold=True)
-            went_well &= terminal.run(resolve(name, source=source), out / name, jobs, None, overwrite)
+            went_well &= terminal.run(resolve(name, source=source), out / name, jobs, overwrite)
     raise typer.Exit(0 if went_well else 1)
 
 
@@ -159,16 +185,14 @@ def schema() -> None:
 
 
 @app.command()
-def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")]) -> None:
+def report(folder: ResultFolder) -> None:
     """Draw a result folder's report again, without the images."""
-    from scenefit.cli import terminal
-    from scenefit.results import load
-    from scenefit.running.runner import draw
-    from scenefit.storage.folder import REPORT, claim
+    with _stopping_politely("The report is as it was."):
+        from scenefit.cli import terminal
+        from scenefit.running.exporting import redraw
+        from scenefit.storage.folder import REPORT
 
-    results = load(folder)
-    with claim(folder, notify=terminal.warn) as claimed:
-        problem = draw(claimed, results)
+        problem = redraw(folder, terminal.warn)
     typer.echo(f"Report: {folder / REPORT}")
     if problem:
         raise ScenefitError(problem)
@@ -176,19 +200,17 @@ def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result 
 
 @app.command()
 def inspect(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder.")],
-    scene: Annotated[str, typer.Argument(metavar="SCENE", help="Its name in scenes.csv.")],
+    folder: ResultFolder, scene: Annotated[str, typer.Argument(metavar="SCENE", help="Its name in scenes.csv.")]
 ) -> None:
     """Write a page about one scene: its picture, its numbers and its fits."""
-    from scenefit.cli import terminal
-    from scenefit.results import load
-    from scenefit.running.exporting import write_inspection
+    with _stopping_politely("No page was written."):
+        from scenefit.cli import terminal
+        from scenefit.running.exporting import write_scene_page
 
-    typer.echo(f"Page: {write_inspection(load(folder), scene, terminal.warn)}")
+        typer.echo(f"Page: {write_scene_page(folder, scene, terminal.warn)}")
 
 
-app.command()(sets.compare)
-app.command()(sets.match)
+sets.add_commands(app)
 
 
 def _overrides(settings: list[str] | None) -> dict[str, Any]:

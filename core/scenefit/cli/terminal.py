@@ -1,98 +1,103 @@
 """What the command line shows: progress, the closing summary, and what is installed."""
 
 import contextlib
-import importlib
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import typer
 from rich import progress
 from rich.console import Console
 from rich.table import Table
 
+from scenefit import white_level
 from scenefit.errors import SpecError
 from scenefit.interfaces import registry
+from scenefit.running import runner
+from scenefit.running.inputs import count_skipped
+from scenefit.spec.experiment import Experiment, resolve
+from scenefit.storage.folder import REPORT
 from scenefit.text import count_of
 
-if TYPE_CHECKING:
-    from scenefit.running.runner import Finished, Progress
-    from scenefit.spec.experiment import Experiment
-
-MAX_FINDINGS = 4
+MOST_WORDS = 99
+"""In the closing summary. Findings that do not fit are left to the report."""
+MOST_CAUSES = 2
 LOG_SECONDS = 30
 
 
-@contextlib.contextmanager
-def stopping_politely() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        advice = "Run the same command again (without --overwrite) to resume."
-        typer.echo(f"Stopped. What was measured is kept. {advice}", err=True)
-        raise typer.Exit(130) from None
-
-
 def warn(message: object) -> None:
+    """Print a warning, on standard error."""
     typer.echo(f"Warning: {message}", err=True)
 
 
 def note_broken_plugins() -> None:
+    """Warn of each plugin that did not load."""
     for failure in registry.installed().failures:
         warn(failure)
 
 
-def run(experiment: "Experiment", out: Path, jobs: int | None, scheduler: str | None, overwrite: bool) -> bool:
+def run(
+    experiment: Experiment,
+    out: Path,
+    jobs: int | None,
+    overwrite: bool,
+    *,
+    scheduler: str | None = None,
+    drop_missing: bool = False,
+    spec_file: Path | None = None,
+) -> bool:
     """Run with a progress bar and a closing summary. Returns whether all went well."""
-    from scenefit.running.runner import Run, choose_workers
-    from scenefit.running.workers import Pool
-
     began = time.perf_counter()
-    with _progress_bar() as update, choose_workers(experiment, [], jobs, scheduler, isolate=True) as workers:
-        if isinstance(workers, Pool):
-            workers.while_waiting = _import_drawing
-        finished = Run(experiment, [], out, update).execute(workers, overwrite, warn)
-    for line in _summary(finished, out, time.perf_counter() - began):
-        typer.echo(line)
+    with _progress_bar() as update:
+        job = runner.Run(experiment, [], out, update, spec_file)
+        with runner.choose_workers(experiment, job.scenes, jobs, scheduler, isolate=True) as workers:
+            finished = job.execute(workers, overwrite=overwrite, drop_missing=drop_missing, notify=warn)
+    if doubt := white_level.remark(finished.results.scenes["suspected_white_level"]):
+        warn(doubt)
+    typer.echo("\n".join(_summary(finished, out, time.perf_counter() - began)))
     return not (finished.results.failures or finished.report_error)
 
 
 def list_installed() -> None:
-    from scenefit.spec.experiment import resolve
-
-    installed = registry.installed()
-    sections: dict[str, dict[str, str]] = {"experiment": {}}
-    for name in installed.experiments:
-        try:
-            sections["experiment"][name] = resolve(name, source=False).description.partition("\n")[0]
-        except SpecError:
-            sections["experiment"][name] = f"Not valid; see `scenefit validate {name}`."
-    for (kind, name), component in installed.components.items():
-        sections.setdefault(kind, {})[name] = registry.summary(component)
+    """Print the bundled experiments, the components and the plugins."""
+    sections = _descriptions()
     console = Console(markup=False, highlight=False, emoji=False)
-    width = max(len(name) for _, name in installed.owners) if installed.owners else 0
+    width = max((len(name) for described in sections.values() for name in described), default=0)
     for kind, described in sections.items():
         table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
         table.add_column(style="cyan", no_wrap=True, min_width=width)
         for name, description in described.items():
-            owner = installed.owners[kind, name]
-            name += ":NAME" if kind != "experiment" and installed.components[kind, name].family() else ""
-            table.add_row(name, description if owner == registry.PROJECT else f"{description} [{owner}]")
+            table.add_row(name, description)
         console.print("Analyses" if kind == "analysis" else f"{kind.capitalize()}s", style="bold")
         console.print(table, "")
-    typer.echo("Plugins: " + ", ".join(f"{package} {version}" for package, version in installed.versions.items()))
+    versions = registry.installed().versions
+    typer.echo("Plugins: " + ", ".join(f"{package} {version}" for package, version in versions.items()))
     note_broken_plugins()
 
 
-def _import_drawing() -> None:
-    """These take a second, which passes anyway while the workers start."""
-    for module in ("pandas", "scenefit.report.pictures"):
-        importlib.import_module(module)
+def _descriptions() -> dict[str, dict[str, str]]:
+    """By kind and name, a line on each thing that is installed."""
+    installed = registry.installed()
+
+    def credited(description: str, kind: str, name: str) -> str:
+        owner = installed.owners[kind, name]
+        return description if owner == registry.PROJECT else f"{description} [{owner}]"
+
+    sections: dict[str, dict[str, str]] = {"experiment": {}}
+    for name in installed.experiments:
+        try:
+            description = resolve(name, source=False).description.partition("\n")[0]
+        except SpecError:
+            description = f"Not valid; see `scenefit validate {name}`."
+        sections["experiment"][name] = credited(description, "experiment", name)
+    for (kind, name), component in installed.components.items():
+        shown = f"{name}:NAME" if component.family() else name
+        sections.setdefault(kind, {})[shown] = credited(registry.summary(component), kind, name)
+    return sections
 
 
 @contextlib.contextmanager
-def _progress_bar() -> Iterator["Progress"]:
+def _progress_bar() -> Iterator[runner.Progress]:
     """A bar in a terminal. A log file gets a line now and then."""
     console = Console(stderr=True)
     columns = (
@@ -118,18 +123,19 @@ def _progress_bar() -> Iterator["Progress"]:
         yield update
 
 
-def _summary(finished: "Finished", out: Path, seconds: float) -> Iterator[str]:
-    from scenefit.running.inputs import count_skipped
-    from scenefit.running.runner import list_failures
-    from scenefit.storage.folder import REPORT
-
+def _summary(finished: runner.Finished, out: Path, seconds: float) -> list[str]:
+    """What became of the scenes, the report's leading findings, and where the results are."""
     failures, skipped = finished.results.failures, finished.results.skipped
     counts = f"{finished.total - finished.reused - len(failures)} measured"
-    counts += f", {finished.reused} kept from an earlier run" if finished.reused else ""
-    yield f"{count_of(finished.total, 'scene')} in {seconds:.1f} s: {counts}, {len(failures)} failed."
-    yield from (f"  {line}" for line in list_failures(failures))
+    if finished.reused:
+        counts += f", {finished.reused} kept from an earlier run"
+    opening = [f"{count_of(finished.total, 'scene')} in {seconds:.1f} s: {counts}, {len(failures)} failed."]
+    opening += [f"  {line}" for line in runner.list_failures(failures, MOST_CAUSES)]
     if skipped:
-        yield f"Passed over: {count_skipped(skipped)}."
-    yield from (f"- {finding}" for finding in finished.findings[:MAX_FINDINGS])
-    yield f"Tables: {out}"
-    yield f"Error: {finished.report_error}" if finished.report_error else f"Report: {out / REPORT}"
+        opening.append(f"Passed over: {count_skipped(skipped)}.")
+    closing = [f"Tables: {out}"]
+    closing.append(f"Error: {finished.report_error}" if finished.report_error else f"Report: {out / REPORT}")
+    findings = [f"- {finding}" for finding in finished.findings]
+    while len(findings) > 1 and len(" ".join(opening + findings + closing).split()) > MOST_WORDS:
+        findings.pop()
+    return opening + findings + closing

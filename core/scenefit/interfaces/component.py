@@ -12,6 +12,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from scenefit.errors import SceneError, SpecError
 from scenefit.interfaces import registry
+from scenefit.privacy import reveal_folders
 
 T = TypeVar("T")
 
@@ -21,7 +22,8 @@ def _made_absolute(path: Path, info: ValidationInfo) -> Path:
     folder = (info.context or {}).get("folder") or Path.cwd()
     if "\\" in str(path) and not os.path.lexists(Path(folder, path)):  # The spec was written on Windows.
         path = Path(str(path).replace("\\", "/"))
-    return Path(os.path.normpath(Path(folder, os.path.expanduser(path))))  # noqa: PTH111 (Path's raises on "~x.png")
+    expanded = os.path.expanduser(path)  # noqa: PTH111 (Path's raises on "~x.png")
+    return reveal_folders(Path(os.path.normpath(Path(folder, expanded))))
 
 
 def _as_text(path: Path, info: core_schema.SerializationInfo) -> str:

@@ -5,6 +5,7 @@ Components look each other up here, so this module cannot import `Component`. It
 
 import inspect
 import threading
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -19,6 +20,8 @@ C = TypeVar("C")
 ComponentClass = type[Any]
 
 PROJECT = "scenefit"
+IMPORTED_AT = time.time()
+"""This is before any component was defined, so a plugin's file that is older cannot have changed since its import."""
 SESSION = "this session"
 """The owner of components given to `register`."""
 

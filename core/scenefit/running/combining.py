@@ -1,20 +1,39 @@
 """The step after measuring: each analysis streams its measurements, and what it makes of them is stored."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from scenefit.interfaces.analysis import Analysis, Combined, Measured, Measurement
-from scenefit.running import tasks
 from scenefit.running.summarising import Gathered
-from scenefit.running.workers import Workers, one_thread
+from scenefit.running.workers import one_thread
 from scenefit.spec.experiment import Experiment
 from scenefit.storage.folder import USUAL_EXPORTS, is_export_name
 from scenefit.storage.packing import unpack
 from scenefit.storage.store import COLLECTION, Part, Store
+from scenefit.tables import Table
 
 MAX_EXAMPLES = 100
+
+
+class LazyTables(Mapping[str, Table]):
+    """A scene's tables. Each is unpacked when it is first asked for, since many passes need none of them."""
+
+    def __init__(self, packed: dict[str, bytes]) -> None:
+        self._packed = packed
+        self._unpacked: dict[str, Table] = {}
+
+    def __getitem__(self, name: str) -> Table:
+        if name not in self._unpacked:
+            self._unpacked[name] = unpack(self._packed[name])
+        return self._unpacked[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed)
 
 
 @dataclass(frozen=True)
@@ -30,12 +49,10 @@ class Stream:
 
     def __iter__(self) -> Iterator[Measured]:
         for (scene, _, cells), cluster in zip(self.store.scenes(ok=True), self.clusters, strict=True):
-            measurement = Measurement(columns=cells["analyses"][self.analysis])
-            for part in self.store.parts(scene=scene, analysis=self.analysis):
-                if part.kind == "rows":
-                    measurement.tables[part.name] = unpack(part.data)
-                elif part.kind == "arrays":
-                    measurement.arrays = unpack(part.data)
+            parts = list(self.store.parts(scene=scene, analysis=self.analysis))
+            tables = LazyTables({part.name: part.data for part in parts if part.kind == "rows"})
+            arrays = next((unpack(part.data) for part in parts if part.kind == "arrays"), {})
+            measurement = Measurement(cast(dict[str, Table], tables), cells["analyses"][self.analysis], arrays)
             core = cells["core"]
             group = core.pop("group")
             del core["message"]
@@ -62,23 +79,6 @@ def combine(store: Store, experiment: Experiment, files: Path | None) -> dict[st
         examples[analysis.name] = list(dict.fromkeys(map(str, combined.examples)))[:MAX_EXAMPLES]
     store.put_combined(parts)
     return examples
-
-
-def store_previews(
-    store: Store, workers: Workers, items: Mapping[str, tasks.Item], examples: dict[str, list[str]]
-) -> None:
-    """Load the example scenes again, for their small pictures."""
-    wanted: dict[str, list[str]] = {}
-    for analysis, scenes in examples.items():
-        for scene in scenes:
-            wanted.setdefault(scene, []).append(analysis)
-    requests = [(items[scene], analyses) for scene, analyses in wanted.items()]
-    for batch in workers.map(tasks.preview, requests, on_death=lambda request, cause: cause):
-        for result in batch:
-            if isinstance(result, str):
-                warnings.warn(f"an example scene has no preview: {result}", stacklevel=1)
-            else:
-                store.add(result)
 
 
 def _added_parts(store: Store, analysis: Analysis, combined: Combined) -> Iterator[Part]:

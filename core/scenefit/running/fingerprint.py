@@ -1,40 +1,49 @@
-"""Digests of everything that a measurement depends on: the spec, the files and the code."""
+"""Digests of everything that a measurement depends on: the scene, the files that the spec names, and the code.
 
-import contextlib
-import dis
+A digest that changes needlessly costs some time, but one that fails to change gives a stale result. In doubt, change.
+"""
+
+import dataclasses
 import functools
 import hashlib
 import importlib.util
-import inspect
+import io
 import json
-import pickle
 import re
 import site
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields
+import time
+import uuid
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import cloudpickle
 import numpy as np
-from pydantic import BaseModel
 
+from scenefit.interfaces import registry
 from scenefit.interfaces.component import Component, walk
 from scenefit.interfaces.source import Entry
 from scenefit.scene import Scene
+from scenefit.spec.experiment import Experiment
 
 CODE_SUFFIXES = {".py", ".so", ".pyd", ".json", ".npy", ".npz", ".csv"}
 """Code, and the tables that may ship with it."""
 IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., \t]+))", re.MULTILINE)
+GENERATED_MEMBERS = ("__", "_abc_", "model_")
+"""How the names start that Python and pydantic add to a class."""
+
+_import_tokens: dict[int, tuple[object, str]] = {}
 
 
 def digest(*items: Any) -> str:
+    """A short text that changes with any of some JSON data."""
     return hashlib.sha256(json.dumps(items, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
 def of_file(path: Path) -> tuple[Any, ...]:
-    """The change time catches a file that was replaced by one of the same size and date."""
+    """A file's place, size and times. The change time catches a replacement of the same size and date."""
     try:
         status = path.stat()
     except OSError as error:
@@ -42,54 +51,154 @@ def of_file(path: Path) -> tuple[Any, ...]:
     return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def of_scene(item: Entry | Scene) -> str:
-    if isinstance(item, Entry):
-        files = [of_file(Path(file)) for file in item.files]
-        return digest(item.name, item.group, files, dict(item.detail), list(item.columns.items()))
-    parts = (getattr(item, field.name) for field in fields(item) if field.init)
-    return digest([_value(part) if isinstance(part, np.ndarray) else repr(part) for part in parts])
-
-
-def of_named_files(parameters: Any) -> str:
-    """Of the files, and the files in folders, that components' parameters name."""
-    paths = [value for value in walk(parameters) if isinstance(value, Path)]
+def of_named_files(paths: Iterable[Path]) -> str:
+    """A digest of some files, and of the files in some folders."""
     files = [file for path in paths for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
     return digest([of_file(file) for file in files if not file.is_dir()])
 
 
-def of_code(experiment: BaseModel) -> str:
-    """Of the core, the packages that define the experiment's components, and the local modules that those import.
+def of_entry(entry: Entry, files: list[tuple[Any, ...]]) -> str:
+    """A digest of an entry, given `of_file` of its files."""
+    return digest(entry.name, entry.group, files, dict(entry.detail), list(entry.columns.items()))
 
-    The functions in memory count too. A notebook has no file, and a module's file may have changed since its import.
+
+def of_scene(scene: Scene, fields: Iterable[str] = ()) -> str:
+    """A digest of some of a scene's fields: by default, its pixels and all else that it was made with."""
+    names = fields or (field.name for field in dataclasses.fields(scene) if field.init)
+    values = (getattr(scene, name) for name in names)
+    return digest([_of_array(value) if isinstance(value, np.ndarray) else repr(value) for value in values])
+
+
+@dataclasses.dataclass(frozen=True)
+class Code:
+    """The code that an experiment runs.
+
+    Attributes
+    ----------
+    packages : dict of str to str
+        By top-level module, a digest of its files. These are the packages that define the components, the core among
+        them, and the local modules that they import. Installed libraries, such as NumPy, are left out.
+    in_memory : str
+        A digest of the components that no file defines, as cloudpickle would send them to a worker. That takes in the
+        functions and variables of a script or notebook that they use.
     """
-    return digest(_LoadedCode(experiment).found, of_packages(imports(experiment)))
+
+    packages: dict[str, str]
+    in_memory: str
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> "Code":
+        """Find an experiment's code."""
+        pickler = _StablePickler(pickled := io.BytesIO())
+        try:
+            pickler.dump([type(value) for value in walk(experiment) if isinstance(value, Component)])
+            in_memory = hashlib.sha256(pickled.getbuffer()).hexdigest()
+        except Exception:  # What cannot be pickled cannot be vouched for.
+            in_memory = uuid.uuid4().hex
+        local = filter(_is_local, pickler.possible_modules)
+        return cls(of_packages({*defining_packages(experiment), *local}), in_memory)
+
+    def digest(self) -> str:
+        """A digest of all of it."""
+        return digest(self.packages, self.in_memory, [_imports_if_edited(name) for name in sorted(self.packages)])
 
 
-def defining(experiment: BaseModel) -> set[str]:
+def defining_packages(experiment: Experiment) -> set[str]:
     """The top-level modules whose files define the experiment's components, the core among them."""
     classes = {base for value in walk(experiment) if isinstance(value, Component) for base in type(value).__mro__}
-    return {_top(base.__module__) for base in classes if issubclass(base, Component) and not _is_loose(base)}
-
-
-def imports(experiment: BaseModel) -> set[str]:
-    """Those, and the local modules that loose components use."""
-    return defining(experiment) | set(filter(_is_local, _LoadedCode(experiment).imported))
+    return {_top(base.__module__) for base in classes if issubclass(base, Component) and _has_file(base)}
 
 
 def of_packages(names: Iterable[str]) -> dict[str, str]:
+    """By name, a digest of the files of each of these top-level modules, and of the local ones that they import."""
     found: dict[str, str] = {}
-    pending = list(names)
+    pending = set(names)
     while pending:
-        if (name := pending.pop()) in found:
-            continue
+        name = pending.pop()
         contents, imported = hashlib.sha256(), set()
         for file in _files(name):
             contents.update(content := file.read_bytes())
-            for single, several in IMPORT.findall(content) if file.suffix == ".py" else ():
-                imported.update(re.findall(r"(?:^|,)\s*(\w+)", (single or several).decode()))
+            if file.suffix == ".py":
+                imported.update(_imported_by(content))
         found[name] = contents.hexdigest()
-        pending += filter(_is_local, imported - found.keys())
+        pending.update(filter(_is_local, imported - found.keys()))
     return found
+
+
+class _StablePickler(cloudpickle.Pickler):
+    """Pickles the same code to the same bytes in every process, and notes the modules that it may use.
+
+    Its pickles are for hashing. They cannot be loaded.
+    """
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.possible_modules: set[str] = set()
+        self._classes_seen: set[type] = set()
+
+    def persistent_id(self, value: Any) -> Any:
+        """What to pickle in the place of a value, or None for the value itself."""
+        if isinstance(value, ModuleType):
+            self.possible_modules.add(_top(value.__name__))
+        elif isinstance(value, CodeType):  # A function may import a module by any name that it mentions.
+            self.possible_modules.update(map(_top, value.co_names))
+        elif isinstance(value, type | FunctionType):
+            self.possible_modules.add(_top(value.__module__))
+            return self._class_contents(value) if isinstance(value, type) else None
+        elif isinstance(value, set | frozenset):  # Their order differs from process to process.
+            return sorted(value, key=repr)
+        elif isinstance(value, Path):
+            return of_file(value) if value.is_file() else str(value)
+        elif isinstance(value, functools.cached_property):  # It holds a lock.
+            return [value.func]
+        elif callable(value) and hasattr(value, "py_func"):  # A Numba kernel has a random identifier.
+            return [value.py_func]
+        return None
+
+    def _class_contents(self, cls: type) -> Any:
+        """cloudpickle would give a class from a script a random identifier, and pickle pydantic's caches with it."""
+        if cls in self._classes_seen:
+            return f"{cls.__module__}.{cls.__qualname__}"
+        self._classes_seen.add(cls)
+        if _has_file(cls):
+            return [cls.__module__, cls.__qualname__, _constants(cls.__module__)]
+        members = {
+            name: member
+            for name, member in vars(cls).items()
+            if isinstance(member, FunctionType | classmethod | staticmethod | property)
+            or not name.startswith(GENERATED_MEMBERS)
+        }
+        return [cls.__qualname__, cls.__bases__, members, vars(cls).get("__private_attributes__")]
+
+
+def _constants(module: str) -> str:
+    """A local module's plain variables, which a notebook may have set."""
+    if module not in sys.modules or not _is_local(_top(module)):
+        return ""
+    variables = vars(sys.modules[module]).items()
+    return repr([item for item in variables if isinstance(item[1], int | float | str) and item[0][:2] != "__"])
+
+
+def _imports_if_edited(package: str) -> list[str]:
+    """Nothing, unless a package's files were edited while this process ran.
+
+    Its modules may then be older than their files, so the digest also goes by which import of each is loaded.
+    """
+    if not any(registry.IMPORTED_AT < file.stat().st_mtime <= time.time() for file in _files(package)):
+        return []
+    # Each import or reload makes a new spec. They are kept, so that no other can get the same id.
+    specs = [getattr(module, "__spec__", None) for name, module in sys.modules.copy().items() if _top(name) == package]
+    return sorted(_import_tokens.setdefault(id(spec), (spec, uuid.uuid4().hex))[1] for spec in specs)
+
+
+def _of_array(array: np.ndarray) -> list[Any]:
+    return [array.dtype.str, array.shape, hashlib.sha256(np.ascontiguousarray(array).data).hexdigest()]
+
+
+def _imported_by(source: bytes) -> Iterator[str]:
+    """The top-level modules that Python source imports."""
+    for after_from, after_import in IMPORT.findall(source):
+        yield from re.findall(r"(?:^|,)\s*(\w+)", (after_from or after_import).decode())
 
 
 def _top(module: str | None) -> str:
@@ -97,7 +206,7 @@ def _top(module: str | None) -> str:
 
 
 def _locations(name: str) -> list[Path]:
-    """A top-level module's file, or a package's folders."""
+    """A top-level module's file, or a package's folders. Empty for a script or a notebook."""
     try:
         spec = None if name == "__main__" else importlib.util.find_spec(name)
     except (ImportError, ValueError):
@@ -112,7 +221,9 @@ def _locations(name: str) -> list[Path]:
 def _files(name: str) -> Iterator[Path]:
     for location in _locations(name):
         found = sorted(location.rglob("*")) if location.is_dir() else [location]
-        yield from (file for file in found if file.suffix in CODE_SUFFIXES and file.is_file())
+        # A bare folder can be imported too, but one that is named like a variable is more likely to hold results.
+        suffixes = CODE_SUFFIXES if location.is_file() or (location / "__init__.py").exists() else {".py"}
+        yield from (file for file in found if file.suffix in suffixes and file.is_file())
 
 
 def _is_local(name: str) -> bool:
@@ -123,108 +234,8 @@ def _is_local(name: str) -> bool:
     return any(not any(map(location.is_relative_to, libraries)) for location in _locations(name))
 
 
-def _is_loose(definition: Any) -> bool:
-    """Whether a class or function was made in a script, a notebook or a function call, so that no file defines it."""
-    return "<locals>" in definition.__qualname__ or not _locations(_top(definition.__module__))
-
-
-def _value(value: Any) -> Any:
-    """JSON that stands for a piece of data, and is the same in every process."""
-    if isinstance(value, np.ndarray) and value.dtype.kind != "O":
-        return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
-    if isinstance(value, set | frozenset):
-        return sorted(map(repr, value))
-    if isinstance(value, Path):
-        return of_file(value) if value.is_file() else str(value)
-    if not isinstance(value, str | bytes | int | float | tuple | None):
-        with contextlib.suppress(Exception):  # A repr may leave out the data, as a DataFrame's does.
-            return hashlib.sha256(pickle.dumps(value)).hexdigest()
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
-
-
-class _LoadedCode:
-    """The bytecode that classes reach and, for loose ones, the variables that it reads."""
-
-    def __init__(self, experiment: BaseModel) -> None:
-        self.found: list[Any] = []
-        self.imported: set[str] = set()
-        self._seen: dict[int, Any] = {}
-        self._is_local = functools.cache(_is_local)
-        for value in walk(experiment):
-            if isinstance(value, Component):
-                self.add(type(value))
-
-    def add(self, value: Any, *, data: bool = False) -> None:
-        if isinstance(value, property | functools.cached_property):
-            value = value.fget if isinstance(value, property) else value.func
-        elif not isinstance(value, ModuleType | type) and (callable(value) or isinstance(value, classmethod)):
-            value = inspect.unwrap(value)
-        if isinstance(value, ModuleType):
-            self.imported.add(_top(value.__name__))
-        elif isinstance(value, type | FunctionType):
-            self._add_definition(value)
-        elif data:
-            self._add_data(value)
-
-    def _add_definition(self, value: type | FunctionType) -> None:
-        module = _top(value.__module__)
-        if id(value) in self._seen or (module != "__main__" and module in sys.stdlib_module_names):
-            return
-        self._seen[id(value)] = value
-        loose = _is_loose(value)
-        self.imported.add(module)
-        # The core is vouched for by its files, and libraries are not followed.
-        if module == _top(__name__) or (_locations(module) and not self._is_local(module)):
-            return
-        if isinstance(value, type):
-            for base in value.__bases__:
-                self.add(base)
-            for name, member in vars(value).items():
-                generated = name.startswith(("__", "_abc_", "model_"))
-                if not generated or isinstance(member, FunctionType):
-                    self.add(member, data=loose)
-            return
-        names = self._add_code(value.__code__)
-        for name in names:
-            if name in value.__globals__:
-                self.add(value.__globals__[name], data=loose and not name.startswith("__"))
-        self.add([value.__defaults__, value.__kwdefaults__], data=loose)
-        for cell in value.__closure__ or ():
-            if cell != type(cell)():  # It is not empty.
-                self.add(cell.cell_contents, data=loose)
-
-    def _add_code(self, code: CodeType) -> list[str]:
-        """Returns the global names that the code reads."""
-        self.found += [code.co_code.hex(), code.co_names]
-        names = []
-        for instruction in dis.get_instructions(code):
-            if instruction.opname == "LOAD_GLOBAL":
-                names.append(instruction.argval)
-            elif instruction.opname == "IMPORT_NAME":
-                self.imported.add(_top(instruction.argval))
-        for constant in code.co_consts:
-            if isinstance(constant, CodeType):
-                names += self._add_code(constant)
-            else:
-                self.found.append(_value(constant))
-        return names
-
-    def _add_data(self, value: Any) -> None:
-        if isinstance(value, functools.partial):
-            members = [value.func, value.args, value.keywords]
-        elif inspect.ismethod(value):
-            members = [value.__func__, value.__self__]
-        elif isinstance(value, Mapping):
-            members = [*value.keys(), *value.values()]
-        elif isinstance(value, list | tuple):
-            members = list(value)
-        elif hasattr(value, "__dict__") and not isinstance(value, np.ndarray | Path) and _is_loose(type(value)):
-            members = [type(value), vars(value)]
-        else:
-            self.found.append(_value(value))
-            return
-        if id(value) not in self._seen:
-            self._seen[id(value)] = value
-            self.found.append(len(members))
-            for member in members:
-                self.add(member, data=True)
+def _has_file(cls: type) -> bool:
+    """Whether a module defines a class, as opposed to a script, a notebook or a call to a function."""
+    module = _top(cls.__module__)
+    is_built_in = module != "__main__" and module in sys.stdlib_module_names
+    return is_built_in or ("<locals>" not in cls.__qualname__ and bool(_locations(module)))

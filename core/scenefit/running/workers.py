@@ -1,64 +1,74 @@
-"""Runs a task on many scenes: in this process, in worker processes, or on a Dask cluster."""
+"""Runs a task on many scenes: in this process, or in a pool of others."""
 
+import contextlib
 import functools
-import os
+import math
 import pickle
 import sys
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from scenefit.errors import SpecError, describe
-from scenefit.running import fingerprint
+from scenefit.interfaces.source import Entry
+from scenefit.scene import Scene
 from scenefit.spec.experiment import Experiment
 
 Task = Callable[[Experiment, Any], Any]
 OnDeath = Callable[[Any, str], Any]
+Batches = Generator[list[Any], None, None]
 
 BATCH_SECONDS = 0.25
-"""Small scenes travel and are stored in batches of about this much work."""
-MAX_BATCH = 64
+"""Scenes travel and are stored in batches of about this much work. That is all that a kill can cost."""
+MOST_IN_BATCH = 64
+MOST_PIXEL_BYTES = 2**20
+"""Scenes from Python carry their pixels. A batch takes no more once it has this many bytes."""
+FRAMES_IN_BATCH = 250
+"""A jump in a film means decoding from the last key frame, which common encoders put up to 250 frames back."""
 DEATH = "its worker process died; it may have run out of memory, or crashed a decoder or a plugin"
 
 
 class Workers(ABC):
+    """Somewhere to run the tasks of one experiment."""
+
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
 
     @abstractmethod
-    def map(self, task: Task, items: Sequence[Any], on_death: OnDeath) -> Generator[list[Any], None, None]:
-        """Batches of `task(experiment, item)`, as they finish. `on_death` stands in where an item kills its worker."""
+    def map(self, task: Task, items: Iterable[Any], on_death: OnDeath) -> Batches:
+        """Batches of ``task(experiment, item)``, as they finish.
+
+        Items are taken only as they are needed. ``on_death(item, cause)`` stands in where one kills its worker.
+        """
+
+    @contextlib.contextmanager
+    def meanwhile(self, function: Callable[..., object], *arguments: Any) -> Iterator[None]:
+        """Make a call on this machine: during the block if a worker can, and otherwise before it."""
+        function(*arguments)
+        yield
 
 
 class InProcess(Workers):
-    """Does the work here. If it has not finished within `patience` seconds, it hands the rest to `helpers`."""
+    """Does the work here."""
 
-    def __init__(self, experiment: Experiment, helpers: Workers | None = None, patience: float = 1.5) -> None:
-        super().__init__(experiment)
-        self._helpers, self._patience = helpers, patience
-
-    def map(self, task: Task, items: Sequence[Any], on_death: OnDeath) -> Generator[list[Any], None, None]:
-        pending, size, began = deque(items), 1, time.perf_counter()
-        while pending:
-            if self._helpers and len(pending) > 1 and time.perf_counter() - began > self._patience:
-                yield from self._helpers.map(task, pending, on_death)
-                return
-            results, size = _run_batch(task, self.experiment, _take(pending, size))
-            yield results
+    def map(self, task: Task, items: Iterable[Any], on_death: OnDeath) -> Batches:
+        results, began = [], time.perf_counter()
+        for item in items:
+            with one_thread():
+                results.append(task(self.experiment, item))
+            if time.perf_counter() - began > BATCH_SECONDS:
+                yield results
+                results, began = [], time.perf_counter()
+        yield results
 
 
 class Pool(Workers):
     """Keeps a bounded number of batches in flight, and finds out which scene it was when a worker dies."""
-
-    while_waiting: Callable[[], object] | None = None
-    """Called once, when the first batches are on their way."""
 
     @property
     @abstractmethod
@@ -66,19 +76,78 @@ class Pool(Workers):
         """How many batches can run at once."""
 
     @abstractmethod
-    def submit(self, *call: Any) -> Future[Any]: ...
+    def submit(self, *call: Any) -> Future[Any]:
+        """Start a call, given as a function and its arguments."""
 
     @abstractmethod
-    def is_death(self, error: BaseException) -> bool: ...
+    def is_death(self, error: BaseException | None) -> bool:
+        """Whether a future's error means that a worker died."""
 
     @abstractmethod
-    def abandon(self, futures: Iterable[Future[Any]]) -> None: ...
+    def abandon(self) -> None:
+        """Stop whatever is running."""
 
     def check(self) -> None:
         """Raise if there is no point in waiting any longer."""
 
+    def map(self, task: Task, items: Iterable[Any], on_death: OnDeath) -> Batches:
+        self._batch_size = 1  # Until the first batch shows how long a scene takes.
+        batches = self._batches(items)
+        running: dict[Future[Any], list[Any]] = {}
+        # A death fails every batch in flight. Their items run again one at a time, so that the blame is certain.
+        suspects: deque[Any] = deque()
+        try:
+            while True:
+                is_trial = bool(suspects) and not running
+                if is_trial:
+                    running |= self._start(task, [suspects.popleft()])
+                # With two batches a worker, none waits for this process to store the last.
+                while not (is_trial or suspects) and len(running) < 2 * self.size and (batch := next(batches, None)):
+                    running |= self._start(task, batch)
+                if not running:
+                    return
+                for future in self._some_finished(running):
+                    batch = running.pop(future)
+                    if not self.is_death(future.exception()):
+                        results, self._batch_size = future.result()
+                        yield results
+                    elif is_trial:
+                        yield [on_death(batch[0], DEATH)]
+                    else:
+                        suspects += batch
+        finally:
+            if running:
+                self.abandon()
+
+    def _batches(self, items: Iterable[Any]) -> Iterator[list[Any]]:
+        """Runs of consecutive items. They shrink towards the end, so that the workers finish together."""
+        total = left = len(items) if isinstance(items, Sized) else math.inf
+        batch: list[Any] = []
+        for item in items:
+            if batch and not self._has_room(batch, item, left, total):
+                yield batch
+                left, batch = left - len(batch), []
+            batch.append(item)
+        if batch:
+            yield batch
+
+    def _has_room(self, batch: list[Any], item: Any, left: float, total: float) -> bool:
+        if isinstance(item, Entry) and item.files and item.files == batch[-1].files:
+            return len(batch) < min(FRAMES_IN_BATCH, total / (2 * self.size))
+        if isinstance(item, Scene) and sum(scene.image.nbytes for scene in batch) >= MOST_PIXEL_BYTES:
+            return False
+        return len(batch) < min(self._batch_size, left / (2 * self.size))
+
+    def _start(self, task: Task, batch: list[Any]) -> dict[Future[Any], list[Any]]:
+        return {self.submit(_run_batch, task, self._pickled_experiment, batch): batch}
+
+    def _some_finished(self, running: Iterable[Future[Any]]) -> set[Future[Any]]:
+        while not (done := wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done):
+            self.check()
+        return done
+
     @functools.cached_property
-    def _payload(self) -> bytes:
+    def _pickled_experiment(self) -> bytes:
         import cloudpickle
 
         try:
@@ -86,92 +155,8 @@ class Pool(Workers):
         except Exception as error:
             raise SpecError(f"a component cannot be sent to workers ({describe(error)}); run it with jobs=1") from error
 
-    def map(self, task: Task, items: Sequence[Any], on_death: OnDeath) -> Generator[list[Any], None, None]:
-        pending, batch_size = deque(items), 1
-        running: dict[Future[Any], list[Any]] = {}
-        # A death fails every batch in flight. Their items run again one at a time, so that the blame is certain.
-        suspects: deque[Any] = deque()
-        try:
-            while pending or suspects or running:
-                alone = bool(suspects) and not running
-                if alone:
-                    batch = _take(suspects, 1)
-                    running[self.submit(_run_sent, task, self._payload, batch)] = batch
-                while pending and not alone and not suspects and len(running) < 2 * self.size:
-                    batch = _take(pending, min(batch_size, 1 + len(pending) // (2 * self.size)))
-                    running[self.submit(_run_sent, task, self._payload, batch)] = batch
-                for future in self._some_of(running):
-                    batch, error = running.pop(future), future.exception()
-                    if error is None or not self.is_death(error):
-                        results, batch_size = future.result()
-                        yield results
-                    elif alone:
-                        yield [on_death(batch[0], DEATH)]
-                    else:
-                        suspects += batch
-        finally:
-            if running:
-                self.abandon(running)
 
-    def _some_of(self, running: Iterable[Future[Any]]) -> set[Future[Any]]:
-        chore, self.while_waiting = self.while_waiting, None
-        if chore:
-            chore()
-        while not (done := wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done):
-            self.check()
-        return done
-
-
-class Processes(Pool):
-    """Worker processes on this machine. They stay warm for the next run, for as long as the code is the same."""
-
-    def __init__(self, experiment: Experiment, jobs: int | None) -> None:
-        super().__init__(experiment)
-        self._jobs, self._most_items = jobs, 1
-
-    def map(self, task: Task, items: Sequence[Any], on_death: OnDeath) -> Generator[list[Any], None, None]:
-        self._most_items = max(self._most_items, len(items))  # No worker starts that would have nothing to do.
-        return super().map(task, items, on_death)
-
-    @functools.cached_property
-    def size(self) -> int:
-        import loky
-
-        return self._jobs or int(loky.cpu_count())
-
-    @functools.cached_property
-    def _setting(self) -> str:
-        """All that a warm worker would have out of date."""
-        code = fingerprint.of_packages(fingerprint.imports(self.experiment))
-        return fingerprint.digest(code, sys.path, Path.cwd(), dict(os.environ))
-
-    def submit(self, *call: Any) -> Future[Any]:
-        import loky
-
-        from scenefit.running import processes
-
-        self._executor = processes.executor(min(self.size, self._most_items), self._setting)
-        try:
-            return processes.submit(self._executor, *call)
-        except loky.BrokenProcessPool as error:  # A worker died this instant.
-            failed: Future[Any] = Future()
-            failed.set_exception(error)
-            return failed
-
-    def is_death(self, error: BaseException) -> bool:
-        from loky.process_executor import TerminatedWorkerError
-
-        return isinstance(error, TerminatedWorkerError)
-
-    def abandon(self, futures: Iterable[Future[Any]]) -> None:
-        self._executor.shutdown(kill_workers=True)
-
-
-def _take(pending: deque[Any], count: int) -> list[Any]:
-    return [pending.popleft() for _ in range(min(count, len(pending)))]
-
-
-def one_thread() -> AbstractContextManager[Any]:
+def one_thread() -> contextlib.AbstractContextManager[Any]:
     """Scenes are the unit of parallel work, and threaded sums would round differently from one set-up to the next."""
     return _thread_pools(len(sys.modules)).limit(limits=1)
 
@@ -182,22 +167,20 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run_batch(task: Task, experiment: Experiment, batch: list[Any]) -> tuple[list[Any], int]:
-    """The results, and how large a batch of such items should be."""
+def _run_batch(task: Task, pickled_experiment: bytes, batch: list[Any]) -> tuple[list[Any], int]:
+    """In a worker: the results, and how large a batch of such items should be."""
+    experiment = _unpickled(pickled_experiment)
     began = time.perf_counter()
     with one_thread():
         results = [task(experiment, item) for item in batch]
-    fitting = int(BATCH_SECONDS * len(batch) / (time.perf_counter() - began))
-    return results, max(1, min(fitting, 4 * len(batch), MAX_BATCH))
+    seconds_each = (time.perf_counter() - began) / len(batch)
+    # Growth is gradual, since a few quick scenes may have been failures.
+    return results, max(1, min(int(BATCH_SECONDS / seconds_each), 4 * len(batch), MOST_IN_BATCH))
 
 
 @functools.lru_cache(maxsize=1)
-def _received(payload: bytes) -> Any:
+def _unpickled(pickled_experiment: bytes) -> Any:
     try:
-        return pickle.loads(payload)
+        return pickle.loads(pickled_experiment)
     except Exception as error:
         raise SpecError(f"a worker cannot load the experiment ({describe(error)}); install its plugins there") from None
-
-
-def _run_sent(task: Task, payload: bytes, batch: list[Any]) -> tuple[list[Any], int]:
-    return _run_batch(task, _received(payload), batch)

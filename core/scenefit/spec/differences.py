@@ -31,3 +31,14 @@ def differences(first: Any, second: Any, *steps: str | int) -> Iterator[tuple[st
             yield from differences(ours, theirs, *steps, index)
     elif first != second:
         yield ".".join(map(str, steps)), first, second
+
+
+def shared_settings(node: Any, other: Any) -> Any:
+    """A part of a spec, less the settings that the same component lacks in `other`, which another release wrote."""
+    if isinstance(node, list) and isinstance(other, list) and len(node) == len(other):
+        return list(map(shared_settings, node, other))
+    if not (isinstance(node, dict) and isinstance(other, dict) and node.get("type") == other.get("type")):
+        return node
+    # In an object that is no component, the keys may be the user's own.
+    keys = [key for key in node if key in other or "type" not in node]
+    return {key: shared_settings(node[key], other.get(key)) for key in keys}

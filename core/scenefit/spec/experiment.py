@@ -14,18 +14,38 @@ from pydantic_core import PydanticUndefined
 from scenefit.errors import SpecError
 from scenefit.interfaces import registry
 from scenefit.interfaces.analysis import Analysis
-from scenefit.interfaces.component import Component, class_and_settings
+from scenefit.interfaces.component import Component, class_and_settings, walk
 from scenefit.interfaces.source import Source
 from scenefit.interfaces.validation import explain, model_of, place, refusal, validate
-from scenefit.storage.store import FILE_NAME
 
+SAVED_SPEC = "experiment.json"
+"""What a result folder calls its spec."""
 MAX_SPEC_BYTES = 20_000_000
 MAX_ANALYSES = 1000
 JSON_RULES = 'JSON takes straight "double" quotes and decimal points, and no comments or trailing commas'
 
 
 class Experiment(BaseModel):
-    """A source of scenes, and the analyses to run on each."""
+    """A source of scenes, and the analyses to run on each.
+
+    Parameters
+    ----------
+    analyses : sequence of Analysis, dict or str
+        What to measure. Their names must differ.
+    source : Source, dict or str, optional
+        Where scenes come from. Scenes passed from Python need none.
+    description : str
+        What the experiment is for. Its first line is the report's title.
+    pictures : bool
+        Whether the results hold small pictures of the scenes.
+    version : int
+        The version of the spec's format.
+
+    Examples
+    --------
+    >>> Experiment(source="images", analyses=["contrast"]).analyses[0].name
+    'contrast'
+    """
 
     model_config = Component.model_config
 
@@ -56,11 +76,27 @@ def resolve(
     paths: Sequence[str | os.PathLike[str]] = (),
     source: SourceLike | Literal[False] | None = None,
     overrides: Mapping[str, Any] | None = None,
+    *,
+    from_python: bool = False,
 ) -> Experiment:
     """Validate a spec, reporting all its errors at once.
 
-    `source` replaces the spec's source (False drops it), `paths` replace the source's, and `overrides` set values by
-    their dotted place.
+    Parameters
+    ----------
+    experiment : str, path, dict or Experiment
+        A bundled name, a spec's file, or the spec itself.
+    paths : sequence of paths
+        Replace the source's own.
+    source : str, dict, Source or False, optional
+        Replaces the spec's source. False drops it.
+    overrides : mapping, optional
+        Values by their dotted place.
+    from_python : bool
+        Whether the scenes are passed from Python. The source then reads no files, and only its settings apply.
+
+    Returns
+    -------
+    Experiment
     """
     document, folder, problems = _read(experiment)
     document.pop("$schema", None)
@@ -68,9 +104,12 @@ def resolve(
         document["source"] = None
     elif source is not None or paths:
         document["source"] = _source_document(document.get("source"), source, paths)
+    if from_python:
+        is_asked_for = bool(source) or any(_steps(dotted)[0] == "source" for dotted in overrides or ())
+        document["source"] = _adopting_source(document.get("source"), is_asked_for)
     for dotted, value in (overrides or {}).items():
         try:
-            document = _with(document, Experiment, dotted.replace("[", ".").replace("]", "").split("."), value)
+            document = _with_value(document, Experiment, _steps(dotted), value)
         except LookupError as error:
             problems.append(f"{dotted}: cannot be set, since {error.args[0]}")
     try:
@@ -79,9 +118,25 @@ def resolve(
         problems += [*explain(error, Experiment, document), *_hidden_by(error, document)]
     if problems:
         raise refusal(str(experiment) if isinstance(experiment, str | os.PathLike) else "the spec", problems)
-    if folder and not paths and (folder / FILE_NAME).exists():
+    if folder and not paths and Path(str(experiment)).name == SAVED_SPEC:
         _refuse_lost_inputs(resolved, folder)
     return resolved
+
+
+def named_paths(parameters: Any) -> list[Path]:
+    """The files, folders and patterns that an experiment, or any part of one, names."""
+    return [value for value in walk(parameters) if isinstance(value, Path)]
+
+
+def setting_paths(experiment: Experiment) -> list[Path]:
+    """The `named_paths` other than the source's inputs, such as a mask for all scenes."""
+    settings = [value for name, value in experiment.source or () if name != "paths"]
+    return named_paths([settings, experiment.analyses])
+
+
+def spec_file(experiment: ExperimentLike) -> Path | None:
+    """The file that a spec is read from, if it has one."""
+    return locate(experiment)[0] if isinstance(experiment, str | os.PathLike) else None
 
 
 def resolve_source(source: SourceLike, paths: Sequence[str | os.PathLike[str]] = ()) -> Source:
@@ -104,11 +159,11 @@ def locate(name: str | os.PathLike[str]) -> tuple[Path, Path | None]:
     return path, path.absolute().parent.resolve()
 
 
-def _refuse_lost_inputs(experiment: Experiment, results: Path) -> None:
+def _refuse_lost_inputs(experiment: Experiment, folder: Path) -> None:
     for path in getattr(experiment.source, "paths", ()):
         if not os.path.lexists(path) and not any(glob.iglob(str(path), recursive=True)):  # noqa: PTH207
             raise SpecError(
-                f"the input {path} is not there. This spec's paths start from the result folder {results}; if that "
+                f"the input {path} is not there. This spec's paths start from {folder}; if that folder "
                 "or the inputs were moved, name the inputs after the spec"
             )
 
@@ -203,7 +258,33 @@ def _source_document(own: Any, source: SourceLike | None, paths: Sequence[str | 
     return document
 
 
-def _with(node: Any, annotation: Any, steps: list[str], value: Any) -> Any:
+def _adopting_source(own: Any, is_asked_for: bool) -> Any:
+    """The source for scenes from Python: the spec's without its paths, or None if it has nothing to apply to them."""
+    if own is None:
+        if is_asked_for:
+            raise SpecError('the spec has no source to set; name one, as in source="images"')
+        return None
+    document = _opened(own)
+    try:
+        model, _ = class_and_settings(Source, document)
+    except SpecError:  # Validation will report it, along with the rest.
+        return document
+    if model.adopt is not Source.adopt:  # type: ignore[attr-defined]
+        return document | {"paths": []} if "paths" in model.model_fields else document
+    if is_asked_for:
+        raise SpecError(
+            f"the source {registry.tag(model)!r} has no settings for scenes from Python; state such things on each "
+            "scene, as in Scene(image, degrees_per_pixel=0.02)"
+        )
+    return None
+
+
+def _steps(dotted: str) -> list[str]:
+    """The steps of a place such as analyses.0.name or analyses[0].name."""
+    return dotted.replace("[", ".").replace("]", "").split(".")
+
+
+def _with_value(node: Any, annotation: Any, steps: list[str], value: Any) -> Any:
     """A copy of `node` with `value` at the end of `steps`. A list's items go by index, or by name."""
     if not steps:
         return value
@@ -212,7 +293,7 @@ def _with(node: Any, annotation: Any, steps: list[str], value: Any) -> Any:
         model = model_of(annotation, node)
         field = model.model_fields.get(step) if model else None
         default = field.default if field and field.default is not PydanticUndefined else None
-        return node | {step: _with(node.get(step, default), field and field.annotation, steps[1:], value)}
+        return node | {step: _with_value(node.get(step, default), field and field.annotation, steps[1:], value)}
     if not isinstance(node, list):
         raise LookupError(f"{node!r} has no part {step!r}")
     names = [item.get("name", item.get("type")) if isinstance(item, dict) else None for item in map(_opened, node)]
@@ -222,5 +303,5 @@ def _with(node: Any, annotation: Any, steps: list[str], value: Any) -> Any:
         index = names.index(step)
     else:
         raise LookupError(f"the list has no single item {step!r}; its items are numbered 0 to {len(node) - 1}")
-    node[index] = _with(node[index], annotation, steps[1:], value)
+    node[index] = _with_value(node[index], annotation, steps[1:], value)
     return node

@@ -15,6 +15,9 @@ STANDARD = {
         "height": "In pixels, as measured.",
         "degrees_per_pixel": "The visual angle of a pixel, where it is known.",
         "saturated_fraction": "The share of valid pixels with a channel at full scale. Empty for float images.",
+        "format": "The format of its file, such as JPEG. Empty for a scene from Python.",
+        "suspected_white_level": "The value that seems to stand for white, where the file's type says otherwise, "
+        "such as 4095 for 12-bit data in a 16-bit file. Empty if there is no doubt.",
     },
     "fits": {
         **_ORIGIN,
@@ -44,5 +47,22 @@ STANDARD = {
         "estimate": "Its value.",
         "low": "The lower end of its interval.",
         "high": "The upper end of its interval.",
+        "n": "The number of scenes that it is from.",
+        "units": "The number of independent units among them, which the interval goes by.",
+        "count": "For a share, the number of scenes that have the level.",
+        "note": "What to bear in mind, such as why there is no interval.",
+        "column": "The column of `scenes` that it summarises, if any.",
+        "level": "For a share, the value whose share it is.",
+    },
+    "columns": {
+        **_ORIGIN,
+        "column": "One of the analysis's columns of `scenes`, by the name that it gave it.",
+        "label": "The quantity in words.",
+        "meaning": "Its definition.",
+        "unit": "Empty for a pure number.",
+        "kind": "`number`, `positive`, `flag`, `category` or `detail`. It decides how the column is summarised.",
+        "main": "Whether the report leads with it, and `compare` and `match` use it by default.",
+        "levels": "For a category, its values in order, as a JSON list.",
+        "source": "Where the definition comes from.",
     },
 }

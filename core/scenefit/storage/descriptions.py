@@ -41,7 +41,7 @@ def describe(results: StoredResults, analysis: str | Analysis) -> dict[str, Colu
     dict of str to Column
         By the names that the analysis gave them. `Results.scene_columns` has their names in ``scenes``.
     """
-    if TABLE in results.tables:
+    if results.has_rows(TABLE):
         return {row["column"]: _column(row) for row in results.table(TABLE, analysis, None).to_dict("records")}
     # A folder of format 1 has no such table.
     if not results.scene_columns(analysis):
@@ -82,7 +82,7 @@ def summary(results: StoredResults, analysis: str | Analysis) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    if TABLE in results.tables:
+    if results.has_rows(TABLE):
         rows = results.table("summary", analysis, None).reindex(columns=SUMMARY_COLUMNS)
         return rows[rows["column"].notna()]
     # In a folder of format 1, few analyses have such rows.

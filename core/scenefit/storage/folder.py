@@ -13,6 +13,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from scenefit.errors import ScenefitError, SpecError
+from scenefit.spec.experiment import SAVED_SPEC
+from scenefit.spec.paths import Ways
+from scenefit.storage import format_1
 from scenefit.storage.columns import STANDARD
 from scenefit.storage.store import FILE_NAME, Store
 
@@ -20,7 +23,7 @@ LOCK = ".scenefit.lock"
 STAGING = ".scenefit-partial"
 WRITTEN = ".scenefit-written"
 """Lists, one a line, the files in its folder that came from scenefit and that no store lists."""
-SPEC = "experiment.json"
+SPEC = SAVED_SPEC
 REPORT = "report.html"
 USUAL_EXPORTS = (SPEC, REPORT, *(f"{table}.csv" for table in STANDARD))
 CURE = "choose another folder, or pass --overwrite (overwrite=True in Python) to replace what is there"
@@ -29,44 +32,64 @@ Notify = Callable[[str], None]
 
 
 class Folder:
-    """A locked result folder. Its store lists the exports, and no other file is ever replaced unless told to.
+    """A locked result folder. Its store lists the *exports*, the other files that scenefit wrote there.
 
-    An export that the user has changed is never deleted. It gets another name, of which `notify` hears.
+    No file of the user's is ever deleted. An export that they edited gets another name. So does any other file that
+    is in the way, if the run was told to overwrite; otherwise the run is refused. An input is never touched at all.
+
+    Parameters
+    ----------
+    path : Path
+        The folder, which exists.
+    overwrite : bool
+        Whether to start afresh.
+    notify : callable
+        Hears of each file that is set aside.
+    inputs : iterable of Path
+        The files that the run reads.
+    spare : iterable of str
+        Names of exports that the run leaves to the user, as they are.
     """
 
-    def __init__(self, path: Path, overwrite: bool, notify: Notify) -> None:
-        self.path, self._overwrite, self._notify = path, overwrite, notify
-        if not (path / FILE_NAME).exists():
-            self._refuse_to_replace(USUAL_EXPORTS, ours=[])
-        try:
-            self.store = Store(path, create=True)
-            self.store.get("files")
-        except sqlite3.OperationalError:
-            raise
-        except (sqlite3.DatabaseError, SpecError) as error:
-            if not overwrite:
-                raise SpecError(f"cannot add to {path / FILE_NAME} ({error}); {CURE}") from None
-            (path / FILE_NAME).unlink()
-            self.store = Store(path, create=True)
+    def __init__(
+        self, path: Path, overwrite: bool, notify: Notify, inputs: Iterable[Path] = (), spare: Iterable[str] = ()
+    ) -> None:
+        self.path, self.ways, self.notify = path, Ways(path), notify
+        self.spared = frozenset(spare)
+        self._inputs = set(map(_identity, inputs)) - {None}
+        usual = set(USUAL_EXPORTS) - self.spared
+        self._refuse_to_touch_inputs({FILE_NAME, *usual})
+        if not (path / FILE_NAME).exists() and not overwrite:
+            self._refuse_to_replace(usual)
+        self.store = self._open_store(overwrite)
+        self._refuse_to_touch_inputs(self.exports.keys() - self.spared)
         if overwrite:
             self.store.set(finished=None)
             self.withdraw(self.exports)
             self.store.clear()
-            self.store.set(files=dict.fromkeys(USUAL_EXPORTS))
+            self.store.set(overwriting=True)
 
     @property
-    def exports(self) -> dict[str, str | None]:
-        """Each one's digest as it was written. None marks a name that we were told to overwrite."""
-        return dict(self.store.get("files", {}))
+    def exports(self) -> dict[str, str]:
+        """By name, each one's digest as it was written."""
+        return {name: digest for name, digest in self.store.get("files", {}).items() if digest}
 
     def is_intact(self, name: str) -> bool:
-        return (digest := self.exports.get(name)) is not None and digest == _digest(self.path / name)
+        """Whether an export is as scenefit wrote it."""
+        return self.exports.get(name) == _digest(self.path / name)
 
     def is_complete(self) -> bool:
         """Whether the run finished, and all its exports are as it wrote them."""
         finished = self.store.get("finished")
-        intact = (digest in (None, _digest(self.path / name)) for name, digest in self.exports.items())
-        return finished is not None and self.store.get("exported") == finished and all(intact)
+        if finished is None or self.store.get("exported") != finished:
+            return False
+        checked = self.exports.items()
+        return all(name in self.spared or digest == _digest(self.path / name) for name, digest in checked)
+
+    def upgrade(self) -> None:
+        """Bring the store to the current format. Do this before writing, but after any refusal."""
+        if self.store.format == 1:
+            format_1.upgrade(self.store, self.ways)
 
     @contextlib.contextmanager
     def staging(self) -> Iterator[Path]:
@@ -76,54 +99,83 @@ class Folder:
         staging.mkdir()
         try:
             yield staging
-            names = [file.relative_to(staging).as_posix() for file in staging.rglob("*") if file.is_file()]
-            self._refuse_to_replace(names, ours=self.exports)
-            self.withdraw(self.exports.keys() & names)
-            self.store.set(files=self.exports | {name: _digest(staging / name) for name in sorted(names)})
-            for name in names:
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                (staging / name).replace(self.path / name)
+            self._move_in(staging)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
     def withdraw(self, names: Iterable[str]) -> None:
-        """Delete exports that are out of date."""
+        """Delete exports that are out of date. One that the user edited is set aside instead."""
         exports = self.exports
-        for name in sorted(filter(is_export_name, names)):
-            digest = exports.pop(name)
-            if digest and (self.path / name).exists() and digest != _digest(self.path / name):
-                self._set_aside(Path(name))
-            (self.path / name).unlink(missing_ok=True)
+        for name in sorted(filter(is_export_name, set(names) - self.spared)):
+            file, digest = self.path / name, exports.pop(name)
+            if file.exists() and digest != _digest(file):
+                kept = set_aside(file)
+                note_written(self.path, [kept.relative_to(self.path).as_posix()])
+                self.notify(f"{file} was changed after scenefit wrote it; your version is kept as {kept.name}")
+            file.unlink(missing_ok=True)
             for parent in Path(name).parents[:-1]:
                 with contextlib.suppress(OSError):  # It still holds something.
                     (self.path / parent).rmdir()
         self.store.set(files=exports)
 
-    def _set_aside(self, name: Path) -> None:
-        marks = itertools.chain(["edited"], (f"edited-{number}" for number in itertools.count(2)))
-        names = (name.with_stem(f"{name.stem}.{mark}") for mark in marks)
-        kept = next(other for other in names if not os.path.lexists(self.path / other))
-        note_written(self.path, [kept.as_posix()])
-        (self.path / name).rename(self.path / kept)
-        self._notify(f"{self.path / name} was changed after scenefit wrote it; your version is kept as {kept.name}")
+    def _open_store(self, overwrite: bool) -> Store:
+        try:
+            return Store(self.path, create=True)
+        except sqlite3.OperationalError:  # The disk is at fault, and not the file.
+            raise
+        except (sqlite3.DatabaseError, SpecError) as error:
+            if not overwrite:
+                raise SpecError(f"cannot add to {self.path / FILE_NAME} ({error}); {CURE}") from None
+        self._set_aside_foreign(FILE_NAME)
+        return Store(self.path, create=True)
 
-    def _refuse_to_replace(self, names: Iterable[str], ours: Iterable[str]) -> None:
-        theirs = sorted(name for name in set(names) - set(ours) if (self.path / name).exists())
-        if theirs and not self._overwrite:
-            listed = ", ".join(theirs[:5])
-            raise SpecError(f"{self.path} holds {listed}, which scenefit did not write; move it, {CURE}")
+    def _move_in(self, staging: Path) -> None:
+        names = {file.relative_to(staging).as_posix() for file in staging.rglob("*") if file.is_file()}
+        folders = {parent.as_posix() for name in names for parent in Path(name).parents[:-1]}
+        foreign = (names - self.exports.keys()) | {name for name in folders if not (self.path / name).is_dir()}
+        self._refuse_to_touch_inputs(names | foreign)
+        if not self.store.get("overwriting"):
+            self._refuse_to_replace(foreign)
+        for name in sorted(foreign):
+            if os.path.lexists(self.path / name):
+                self._set_aside_foreign(name)
+        self.withdraw(self.exports.keys() & names)
+        # Listed before they move, so that a run killed in between leaves no file that seems to be the user's.
+        self.store.set(files=self.exports | {name: _digest(staging / name) for name in sorted(names)})
+        for name in names:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).replace(self.path / name)
 
+    def _set_aside_foreign(self, name: str) -> None:
+        kept = set_aside(self.path / name)
+        self.notify(f"{self.path / name} was in the way; your version is kept as {kept.name}")
 
-def _digest(file: Path) -> str:
-    """Empty if there is no file to read."""
-    with contextlib.suppress(OSError), file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
-    return ""
+    def _refuse_to_replace(self, foreign: Iterable[str]) -> None:
+        if theirs := sorted(name for name in foreign if os.path.lexists(self.path / name)):
+            raise SpecError(
+                f"{self.path} holds {', '.join(theirs[:5])}, which scenefit did not write; choose another folder, or "
+                "pass --overwrite (overwrite=True in Python) to keep such files under other names"
+            )
+
+    def _refuse_to_touch_inputs(self, names: Iterable[str]) -> None:
+        for name in sorted(names):
+            if _identity(self.path / name) in self._inputs:
+                raise SpecError(
+                    f"the results would replace {self.path / name}, which is an input of this run; choose another "
+                    "folder, or rename the input"
+                )
 
 
 @contextlib.contextmanager
-def claim(path: Path, *, overwrite: bool = False, notify: Notify = warnings.warn) -> Iterator[Folder]:
-    """Lock a result folder for writing, and turn the disk's errors into advice."""
+def claim(
+    path: Path,
+    *,
+    overwrite: bool = False,
+    notify: Notify = warnings.warn,
+    inputs: Iterable[Path] = (),
+    spare: Iterable[str] = (),
+) -> Iterator[Folder]:
+    """Lock a result folder for writing, and turn the disk's errors into advice. `Folder` explains the options."""
     import filelock
 
     try:
@@ -135,7 +187,7 @@ def claim(path: Path, *, overwrite: bool = False, notify: Notify = warnings.warn
     except OSError as error:
         raise SpecError(f"cannot write results to {path}: {error.strerror}") from None
     try:
-        yield Folder(path, overwrite, notify)
+        yield Folder(path, overwrite, notify, inputs, spare)
     except (sqlite3.OperationalError, OSError) as error:
         if not is_disk_trouble(error):
             raise
@@ -147,7 +199,15 @@ def claim(path: Path, *, overwrite: bool = False, notify: Notify = warnings.warn
         lock.release()
 
 
+def set_aside(file: Path) -> Path:
+    """Give a file a free name such as ``scenes.edited.csv``, and return that."""
+    marks = itertools.chain(["edited"], (f"edited-{number}" for number in itertools.count(2)))
+    candidates = (file.with_stem(f"{file.stem}.{mark}") for mark in marks)
+    return file.rename(next(other for other in candidates if not os.path.lexists(other)))
+
+
 def is_disk_trouble(error: BaseException) -> bool:
+    """Whether an error means that the disk is full or cannot be written."""
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EIO)
     return isinstance(error, sqlite3.OperationalError)
@@ -159,35 +219,57 @@ def is_export_name(name: str) -> bool:
     return bool(path.parts) and not path.anchor and ".." not in path.parts and not name.startswith((FILE_NAME, LOCK))
 
 
+def is_intact_export(file: Path) -> bool:
+    """Whether scenefit wrote a file at the top of a result folder, and nobody has changed it since."""
+    return _listed_exports(file.parent).get(file.name) == _digest(file)
+
+
 def note_written(folder: Path, names: Iterable[str]) -> None:
     """Keep later runs from taking these files for scenes."""
-    (folder / WRITTEN).write_text("\n".join(sorted({*_written(folder), *names})), "utf-8")
+    (folder / WRITTEN).write_text("\n".join(sorted({*_noted(folder), *names})), "utf-8")
 
 
-def _written(folder: Path) -> list[str]:
+def written_files(folder: Path) -> set[Path]:
+    """The files that runs, comparisons and matchings wrote into a folder, at any depth."""
+    return {folder / name for name in (*_noted(folder), *_listed_exports(folder))}
+
+
+def output_test() -> Callable[[Path], bool]:
+    """Make a test of whether scenefit wrote a file, which is then no scene. It remembers the folders that it saw."""
+
+    @functools.cache
+    def written_at_or_above(folder: Path) -> set[Path]:
+        above = set() if folder == folder.parent else written_at_or_above(folder.parent)
+        here = written_files(folder)
+        return above | here if here else above
+
+    return lambda file: STAGING in file.parts or file in written_at_or_above(file.parent)
+
+
+def _listed_exports(folder: Path) -> dict[str, str]:
+    with contextlib.suppress(OSError, sqlite3.DatabaseError, SpecError), contextlib.closing(Store(folder)) as store:
+        return dict(store.get("files", {}))
+    return {}
+
+
+def _noted(folder: Path) -> list[str]:
     with contextlib.suppress(OSError, UnicodeError):
         return (folder / WRITTEN).read_text("utf-8").splitlines()
     return []
 
 
-def output_test(out: Path | None, inputs: Iterable[Path]) -> Callable[[Path], bool]:
-    """A test for files that are no scenes: all that scenefit wrote, and all in `out` if it lies within an input."""
-    nested = out is not None and any(Path(path).resolve() in out.resolve().parents for path in inputs)
+def _identity(file: Path) -> object:
+    """Equal for all names of one file, through links and in any case. None if there is no such file."""
+    try:
+        status = file.stat()
+    except (OSError, ValueError):
+        return None
+    # Some network drives number no file.
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(os.path.realpath(file))
 
-    @functools.cache
-    def exports(folder: Path) -> frozenset[Path]:
-        """Of the folders at and above `folder`."""
-        above = exports(folder.parent) if folder != folder.parent else frozenset()
-        names = _written(folder)
-        with contextlib.suppress(OSError, sqlite3.DatabaseError, SpecError):
-            if (folder / FILE_NAME).is_file():
-                names += Store(folder).get("files", {})
-        return above | {folder / name for name in names} if names else above
 
-    @functools.cache
-    def is_closed(folder: Path) -> bool:
-        return STAGING in folder.parts or (
-            out is not None and nested and folder.resolve().is_relative_to(out.resolve())
-        )
-
-    return lambda file: is_closed(folder := file.parent) or file in exports(folder)
+def _digest(file: Path) -> str:
+    """Empty if there is no file to read."""
+    with contextlib.suppress(OSError), file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+    return ""

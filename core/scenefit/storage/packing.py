@@ -1,41 +1,51 @@
-"""The stored form of a table or a set of arrays: a JSON header, then raw array data. Nothing is pickled."""
+"""The stored form of a table or a set of arrays. Nothing is pickled, so a result folder is safe to open.
+
+It is the length of a JSON header, the header, and then the data of each array, all compressed with Zstandard. The
+header holds lists as they are, and for an array its dtype and shape. Format 1 was the same without compression.
+"""
 
 import math
 from collections.abc import Mapping
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from pydantic_core import from_json, to_json
 
 ALIGNMENT = 8
+"""In bytes. Each array starts at a multiple of this, so that it can be used where it lies."""
+ZSTANDARD_START = b"\x28\xb5\x2f\xfd"
+"""Read as a header's length, this would be 4 GB. So it tells the formats apart."""
 
 
 def pack(items: Mapping[str, Any]) -> bytes:
-    """Lists go in the header as they are. An array is there as its dtype and shape."""
+    """Turn lists of cells and numeric arrays into bytes."""
     header: dict[str, Any] = {}
     data: list[Any] = []
     for name, item in items.items():
-        if isinstance(item, np.ndarray):
-            if item.dtype.kind not in "biufcU":
-                raise TypeError(f"the array {name!r} must hold numbers, not {item.dtype}")
-            header[name] = {"dtype": item.dtype.str, "shape": item.shape}
-            data += [np.ascontiguousarray(item).data, bytes(-item.nbytes % ALIGNMENT)]
-        else:
+        if not isinstance(item, np.ndarray):
             header[name] = item
+        elif item.dtype.kind in "biufcU":
+            header[name] = {"dtype": item.dtype.str, "shape": item.shape}
+            data += [np.ascontiguousarray(item).data, bytes(_padding(item.nbytes))]
+        else:
+            raise TypeError(f"the array {name!r} must hold numbers, not {item.dtype}")
     text = to_json(header, fallback=plain)
-    text += b" " * (-len(text) % ALIGNMENT)
-    return b"".join([len(text).to_bytes(ALIGNMENT, "little"), text, *data])
+    text += b" " * _padding(len(text))
+    whole = b"".join([len(text).to_bytes(ALIGNMENT, "little"), text, *data])
+    return bytes(imagecodecs.zstd_encode(whole, level=1))
 
 
 def unpack(blob: bytes) -> dict[str, Any]:
-    offset = ALIGNMENT + int.from_bytes(blob[:ALIGNMENT], "little")
-    items: dict[str, Any] = from_json(blob[ALIGNMENT:offset])
-    writable = bytearray(blob)
+    """Undo `pack`. The arrays are writable."""
+    whole = bytearray(imagecodecs.zstd_decode(blob) if blob.startswith(ZSTANDARD_START) else blob)
+    offset = ALIGNMENT + int.from_bytes(whole[:ALIGNMENT], "little")
+    items: dict[str, Any] = from_json(whole[ALIGNMENT:offset])
     for name, item in items.items():
         if isinstance(item, dict):
-            array = np.frombuffer(writable, item["dtype"], math.prod(item["shape"]), offset)
+            array = np.frombuffer(whole, item["dtype"], math.prod(item["shape"]), offset)
             items[name] = array.reshape(item["shape"])
-            offset += array.nbytes + -array.nbytes % ALIGNMENT
+            offset += array.nbytes + _padding(array.nbytes)
     return items
 
 
@@ -44,3 +54,7 @@ def plain(cell: Any) -> Any:
     if isinstance(cell, np.generic | np.ndarray) and cell.ndim == 0:
         return cell.item()
     raise TypeError(f"a cell must be text, a number, a boolean or None, not {type(cell).__name__}")
+
+
+def _padding(size: int) -> int:
+    return -size % ALIGNMENT

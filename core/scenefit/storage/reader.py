@@ -14,9 +14,11 @@ import numpy as np
 
 from scenefit.errors import ScenefitError, SpecError, suggestion
 from scenefit.interfaces.analysis import Analysis
-from scenefit.scene import Scene
+from scenefit.interfaces.source import Entry
 from scenefit.spec.differences import spec_digest
 from scenefit.spec.experiment import Experiment, resolve
+from scenefit.spec.paths import Ways
+from scenefit.storage import format_1
 from scenefit.storage.assembly import Tables
 from scenefit.storage.columns import STANDARD
 from scenefit.storage.packing import unpack
@@ -43,12 +45,14 @@ class StoredResults:
     ) -> None:
         self.folder = folder
         """The result folder, or None if the results are only in memory."""
-        self.spec: dict[str, Any] = store.get("spec")
-        """The spec with every default filled in, as plain JSON data. Its paths are those of the last run, in full."""
+        self.spec: dict[str, Any] = _absolute_spec(store, folder)
+        """The spec with every default filled in, as plain JSON data. Its paths are absolute."""
         self.versions: dict[str, str] = store.get("versions")
         """Of scenefit and each plugin, by package."""
         self.skipped: dict[str, int] = store.get("skipped")
         """How many files were passed over, by extension."""
+        self.from_python: bool = store.get("from_python", self.spec["source"] is None)
+        """Whether the scenes were passed from Python. A source then read no files, and only applied its settings."""
         self._opened, self._finished, self._experiment = store, store.get("finished"), experiment
         self._assembled, self._store_previews = Tables(store), store_previews
 
@@ -125,12 +129,16 @@ class StoredResults:
     @property
     def tables(self) -> list[str]:
         """The names that `table` takes."""
-        return list(self._tables.names)
+        return list(self._tables.lengths)
 
     @property
     def failures(self) -> dict[str, str]:
         """By scene, why it failed."""
         return {name: cells["core"]["message"] for name, _, cells in self._store.scenes(ok=False)}
+
+    def has_rows(self, table: str) -> bool:
+        """Whether a table has any rows. Only then is it written as CSV."""
+        return bool(self._tables.lengths.get(table))
 
     def scene_columns(self, analysis: str | Analysis) -> dict[str, str]:
         """An analysis's columns, each with its name in `scenes`. That differs where two analyses give the same name."""
@@ -139,15 +147,26 @@ class StoredResults:
     def table(
         self, name: str, analysis: str | Analysis | None = None, scene: str | EllipsisType | None = ...
     ) -> "pd.DataFrame":
-        """One of `tables`, or one analysis's part of it. It is empty if nothing gave it rows.
+        """Load one of `tables`, or a part of it.
 
-        `scene` picks one scene's rows or, if None, the collection's; both are quick however long the table is.
-        For `scenes`, an `analysis` picks columns instead of rows, and they keep the names that it gave them.
+        Parameters
+        ----------
+        name : str
+            The table's.
+        analysis : str or Analysis, optional
+            Only its rows. For `scenes` this picks columns instead, and they keep the names that it gave them.
+        scene : str or None, optional
+            Only one scene's rows or, if None, the collection's. Both are quick however long the table is.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Empty if nothing gave it rows.
         """
         import pandas as pd
 
-        if name not in self._tables.names:
-            raise SpecError(f"these results have no table {name!r}; {suggestion(name, self._tables.names)}")
+        if name not in self._tables.lengths:
+            raise SpecError(f"these results have no table {name!r}; {suggestion(name, self._tables.lengths)}")
         analysis = None if analysis is None else self._name(analysis)
         table = concatenate(self._tables.pieces(name, analysis, ... if scene is ... else self._scene(scene)))
         if name == "scenes":
@@ -158,12 +177,34 @@ class StoredResults:
         return pd.DataFrame({column: _series(column, table.get(column, empty)) for column in columns}, copy=False)
 
     def arrays(self, analysis: str | Analysis, scene: str | None = None) -> dict[str, Array]:
-        """The arrays that an analysis kept of one scene or, by default, made of the collection."""
+        """Load the arrays that an analysis kept.
+
+        Parameters
+        ----------
+        analysis : str or Analysis
+        scene : str, optional
+            By default, the arrays are those of the whole collection.
+
+        Returns
+        -------
+        dict of str to ndarray
+        """
         parts = list(self._store.parts(kind="arrays", name="", analysis=self._name(analysis), scene=self._scene(scene)))
         return unpack(parts[0].data) if parts else {}
 
     def previews(self, analysis: str | Analysis) -> dict[str, dict[str, Array]]:
-        """By scene, the small pictures of an analysis's examples, in the order in which it named them."""
+        """Load the small pictures of an analysis's examples.
+
+        Parameters
+        ----------
+        analysis : str or Analysis
+
+        Returns
+        -------
+        dict of str to dict
+            By scene, in the order in which the analysis named them, what its `preview` gave. Empty if the spec says
+            ``"pictures": false``. Of a generator's scenes, only the first two dozen can be among them.
+        """
         name = self._name(analysis)
         pending, self._store_previews = self._store_previews, None
         if pending:
@@ -214,17 +255,27 @@ class StoredResults:
         endings = [str(scene), *("/".join(parts[start:]) for start in range(len(parts)))]
         return self._scene(next(filter(self._store.has, endings), str(scene)))
 
-    def _read_again(self, scene: str, size: int) -> bytes | None:
-        if self.spec.get("pictures", True):
-            with contextlib.suppress(ScenefitError, OSError):  # The files, or the plugin that reads them, are away.
-                if loaded := self._load(scene):
-                    return jpeg_thumbnail(loaded, size)
-        return None
+    def files(self, scene: str) -> tuple[Path, ...]:
+        """The files that a scene was read from, with its image first. Empty if it had none or they are out of reach."""
+        entry = self._entries.get(self._scene(scene))
+        return entry.files if entry else ()
 
-    def _load(self, scene: str) -> Scene | None:
-        source = self.experiment.source
-        entries = source.scan().entries if source else ()
-        return next((source.load(entry) for entry in entries if source and entry.name == scene), None)
+    def _read_again(self, scene: str, size: int) -> bytes | None:
+        if not self.spec.get("pictures", True) or scene not in self._entries:
+            return None
+        assert self.experiment.source is not None
+        try:
+            return jpeg_thumbnail(self.experiment.source.load(self._entries[scene]), size)
+        except (ScenefitError, OSError, ValueError):
+            return None
+
+    @cached_property
+    def _entries(self) -> dict[str, Entry]:
+        """The scenes that the source lists now, by name."""
+        with contextlib.suppress(ScenefitError, OSError):  # The files, or the plugin that reads them, are away.
+            if self.experiment.source and not self.from_python:
+                return {entry.name: entry for entry in self.experiment.source.scan().entries}
+        return {}
 
     @property
     def _store(self) -> Store:
@@ -251,6 +302,13 @@ class StoredResults:
         if name not in self._assembled.analyses:
             raise SpecError(f"these results have no analysis {name!r}; {suggestion(name, self._assembled.analyses)}")
         return name
+
+
+def _absolute_spec(store: Store, folder: Path | None) -> dict[str, Any]:
+    if folder is None:
+        return dict(store.get("spec"))
+    ways = Ways(folder)
+    return ways.absolute_spec(format_1.marked_spec(store, ways) if store.format == 1 else store.get("spec"))
 
 
 def _series(name: str, cells: list[Any] | Array) -> "pd.Series":

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import scenefit
 from scenefit.cli import main as cli
 from scenefit.interfaces import registry
 
@@ -43,6 +44,31 @@ def toy(installed, monkeypatch):
     import toy_plugin
 
     return toy_plugin
+
+
+@pytest.fixture
+def real_report():
+    """A test that asks for this gets the report itself."""
+
+
+@pytest.fixture(autouse=True)
+def quick_report(request, monkeypatch):
+    """Drawing takes far longer than all the rest."""
+
+    def write_report(results, folder):
+        (folder / "report.html").write_text(f"{results.scenes.scene.tolist()} {results.failures}", "utf-8")
+        return SimpleNamespace(findings=[f"Finding {number} {'is long ' * 12}." for number in range(5)], problems=[])
+
+    if "real_report" not in request.fixturenames:
+        monkeypatch.setattr("scenefit.report.write_report", write_report)
+
+
+@pytest.fixture
+def run(study):
+    def run(inputs=None, spec=study.spec, **options):
+        return scenefit.run(spec, inputs, **{"out": study.out, "jobs": 1} | options)
+
+    return run
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -22,6 +23,24 @@ def test_run_sums_up_and_then_resumes(study, command):
     again = command("run", study.out / "experiment.json", "--out", study.out, "-j", 2)
     assert again.status == 1 and "0 measured, 3 kept from an earlier run, 1 failed" in again.out
     assert "bad: ValueError" in again.out
+
+
+def test_the_summary_is_short_and_names_each_failure_once(study, command):
+    study.add({"bad": "text", "worse": "text"})
+    printed = command("run", study.spec, "--out", study.out, "-j", 2).out
+    assert 70 < len(printed.split()) < 100 and "Finding 0" in printed and "report.html" in printed
+    assert "bad, worse: ValueError" in printed and printed.count("ValueError") == 1
+
+
+def test_inspect_writes_a_page_with_or_without_the_scenes(study, run, command, real_report):
+    run()
+    for _ in range(2):
+        done = command("inspect", study.out, "scenes/sub/c")
+        [page] = study.out.glob("inspect/*.html")
+        assert str(page) in done.out and "data:image/jpeg" in page.read_text("utf-8")
+        shutil.rmtree(study.folder, ignore_errors=True)
+    assert "did you mean 'sub/c'" in command("inspect", study.out, "sub/d").err
+    assert scenefit.load(study.out).plot("a").axes
 
 
 @pytest.mark.parametrize(
@@ -58,7 +77,7 @@ def test_list_and_schema_cover_plugins(command):
     assert json.loads(command("schema").out)["$defs"]["Times"]["properties"]["type"] == {"const": "times"}
 
 
-def test_report_draws_again_without_the_scenes(study, command):
+def test_report_draws_again_without_the_scenes(study, command, real_report):
     scenefit.run(study.spec, out=study.out, jobs=1)
     study.folder.rename(study.folder.with_name("moved"))
     (study.out / "report.html").unlink()

@@ -1,6 +1,7 @@
 import csv
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from hypothesis.extra import numpy as arrays
 import scenefit
 from scenefit import Scene, SceneError, SpecError
 from scenefit.interfaces import registry
+from scenefit.storage.export import write_csv
 from scenefit.storage.packing import pack, unpack
 from scenefit.storage.store import FILE_NAME, FORMAT
 
@@ -29,7 +31,7 @@ def test_everything_that_an_analysis_gives_comes_back(study):
         ["b", "scenes", "ok", 6, 2, -1],
         ["sub/c", "sub", "ok", 6, 6, 3],
     ]
-    assert results.summary.estimate.tolist() == [3]
+    assert results.summary.estimate[0] == 3
     assert results.table("fits", scene=None).noise.tolist() == [0.5]
     assert results.table("fits", "mean", "b").row.tolist() == [2, 3]
     assert results.fits.accepted.dtype == "boolean" and results.curves.empty
@@ -148,7 +150,8 @@ def test_load_says_what_is_wrong_with_a_folder(study):
     (study.out / FILE_NAME).write_text("not a database, " * 20)
     with pytest.raises(SpecError, match="cannot read"):
         scenefit.load(study.out)
-    assert len(scenefit.run(study.spec, out=study.out, jobs=1, overwrite=True).scenes) == 3
+    with pytest.warns(UserWarning, match="is kept as"):
+        assert len(scenefit.run(study.spec, out=study.out, jobs=1, overwrite=True).scenes) == 3
 
 
 def test_a_mistyped_table_or_scene_gets_a_suggestion(study):
@@ -160,6 +163,36 @@ def test_a_mistyped_table_or_scene_gets_a_suggestion(study):
             call()
 
 
-def test_scenes_in_memory_have_no_source_to_set():
-    with pytest.raises(scenefit.SpecError, match=r"source.width_degrees cannot be set.*Scene\(image, degrees_per"):
-        scenefit.run("contrast", [np.ones((9, 9))], overrides={"source.width_degrees": 10})
+def test_empty_tables_have_no_file(study, run):
+    results = run()
+    assert not results.has_rows("curves") and results.curves.empty
+    assert {file.stem for file in study.out.glob("*.csv")} == {"scenes", "fits", "summary", "columns"}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_only_a_long_table_is_rounded_and_only_in_its_file(study, run, jobs):
+    results = run(overrides={"analyses.0.rows": 40_000}, jobs=jobs)
+    exported = pd.read_csv(study.out / "fits.csv", dtype=str)
+    assert list(map(float, exported.noise)) == [float(f"{value:.7g}") for value in results.fits.noise]
+    assert results.fits.noise[1:].tolist()[:5] == flat(1, name="a").rng().random(5).tolist()
+
+
+@pytest.mark.parametrize("digits", [None, 7])
+def test_awkward_cells_in_csv(tmp_path, digits):
+    floats = np.array([0.0, np.nan, np.inf, -np.inf, 123456789012.0, 1e-300, -0.25])
+    mixed = [1, True, None, "a,b", 0.5, np.nan, False]
+    pieces = [{"x": floats, "y": floats, "mixed": mixed, "count": np.arange(7)}, {"x": np.ones(1, np.float32)}]
+    write_csv(tmp_path / "a.csv", ["x", "y", "mixed", "absent", "count"], pieces, digits)
+    read = pd.read_csv(tmp_path / "a.csv", dtype={"mixed": str})
+    np.testing.assert_allclose(read.x, [*floats, 1], rtol=1e-15)
+    assert read.mixed.fillna("").tolist() == ["1", "True", "", "a,b", "0.5", "", "False", ""]
+    assert read.absent.isna().all() and read["count"][:7].tolist() == list(range(7))
+
+
+def test_results_say_when_and_of_what(study, run):
+    before = datetime.now(UTC) - timedelta(seconds=1)
+    run()
+    results = scenefit.load(study.out)
+    assert before < results.finished <= datetime.now(UTC) and results.inputs == ["scenes"]
+    assert results.spec["source"]["paths"] == [str(study.folder)]
+    assert results.files("sub/c") == (study.folder / "sub/c.txt",)

@@ -16,14 +16,6 @@ from scenefit.storage.store import Store
 ALL = ["a", "b", "sub/c"]
 
 
-@pytest.fixture
-def run(study):
-    def run(inputs=None, spec=study.spec, **options):
-        return scenefit.run(spec, inputs, **{"out": study.out, "jobs": 1} | options)
-
-    return run
-
-
 def test_only_new_changed_and_failed_scenes_are_measured_and_removed_ones_leave(study, run, tables, tmp_path):
     study.add({"bad": "text", "gone": 9})
     with pytest.warns(UserWarning, match="1 of 5"):
@@ -34,7 +26,8 @@ def test_only_new_changed_and_failed_scenes_are_measured_and_removed_ones_leave(
     assert study.loaded() == ["bad"]
     study.add({"b": 3, "bad": 4, "new": 5})
     (study.folder / "gone.txt").unlink()
-    assert run().scenes["mean"].tolist() == [1, 3, 4, 5, 6]
+    with pytest.warns(UserWarning, match=r"1 scene left the tables \(deleted\): gone"):
+        assert run().scenes["mean"].tolist() == [1, 3, 4, 5, 6]
     assert study.loaded() == ["b", "bad", "new"]
     run(out=tmp_path / "afresh")
     assert tables(study.out) == tables(tmp_path / "afresh")
@@ -92,12 +85,21 @@ def test_a_plugins_code_counts_with_the_modules_that_it_imports(study, run, tmp_
         "        yield scenefit.Map(scene.luminance * edited_helper.GAIN)\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    for gain, measured in ((2, ALL), (2, []), (30, ALL)):
-        (tmp_path / "edited_helper.py").write_text(f"GAIN = {gain}")
+
+    def gain_of(feature):
+        return run(overrides={"analyses.0.feature": feature}).scenes["mean"][0], study.loaded()
+
+    def imported():
         sys.modules.pop("edited", None), sys.modules.pop("edited_helper", None)
-        feature = importlib.import_module("edited").Edited()
-        assert run(overrides={"analyses.0.feature": feature}).scenes["mean"][0] == gain
-        assert study.loaded() == measured
+        return importlib.import_module("edited").Edited()
+
+    (tmp_path / "edited_helper.py").write_text("GAIN = 2")
+    feature = imported()
+    assert gain_of(feature) == (2, ALL)
+    assert gain_of(feature) == (2, [])
+    (tmp_path / "edited_helper.py").write_text("GAIN = 30")
+    assert gain_of(feature)[0] == 2  # The file is new, but the module that is loaded is not.
+    assert gain_of(imported()) == (30, ALL)
 
 
 CELL = """
@@ -123,6 +125,24 @@ def test_a_notebooks_code_counts_with_the_variables_that_it_reads(study, run):
     for hidden in (4.0, 5.0):  # The middle of a long table is not in its repr.
         table = pd.Series(np.where(np.arange(999) == 500, hidden, 0))
         assert gain_of("table[500]", table=table) == (hidden, ALL)
+
+
+SCRIPT = """
+import sys, scenefit
+from scenefit.running import fingerprint
+WEIGHTS = {"red", "green", "blue", "alpha"}
+class Mine(scenefit.Feature):
+    type: str = "mine"
+    def maps(self, scene):
+        yield scenefit.Map(scene.luminance * len(WEIGHTS) * len(super().methods()))
+print(fingerprint.Code.of(scenefit.Experiment(analyses=[{"type": "mean", "feature": Mine()}])).digest())
+"""
+
+
+def test_a_scripts_code_has_the_same_digest_in_every_process(start):
+    processes = [start("-c", SCRIPT, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12"]
+    first, second = (process.communicate() for process in processes)
+    assert first == second and first[0]
 
 
 def test_another_spec_is_refused_unless_told_to_overwrite(study, run, tables):
@@ -152,7 +172,7 @@ def test_a_setting_that_a_later_release_adds_does_not_make_another_spec(study, r
     spec = run().spec
     del spec["analyses"][0]["rows"]
     Store(study.out).set(spec=spec)
-    assert run().spec["analyses"][0]["rows"] == 2
+    assert run(overrides={"analyses.0.rows": 3}).spec["analyses"][0]["rows"] == 3
 
 
 def test_a_new_description_measures_nothing(study, run):

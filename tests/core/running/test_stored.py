@@ -29,7 +29,7 @@ def test_its_tables_load_as_they_were_exported(sample):
         pd.testing.assert_frame_equal(results.table(name)[numbers.columns], numbers, check_dtype=False, atol=0)
 
 
-def test_its_report_is_drawn(sample, command):
+def test_its_report_is_drawn(sample, command, real_report):
     assert command("report", sample).status == 0 and any(sample.glob("figures/*.png"))
 
 

@@ -5,12 +5,14 @@ import random
 import signal
 import sqlite3
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 import scenefit
 from scenefit import SpecError
+from scenefit.running.processes import Processes
 from scenefit.storage.store import Store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="these tests send signals")
@@ -56,6 +58,14 @@ def test_two_jobs_give_the_same_tables(study, expected, tables):
     assert tables(study.out) == expected
 
 
+def test_a_films_frames_go_to_workers_in_long_runs(toy):
+    frames = [scenefit.Entry(f"{film}#{frame:03}", files=(Path(film),)) for film in "ab" for frame in range(400)]
+    pool = Processes(scenefit.Experiment(analyses=["mean"]), jobs=2)
+    batches = list(pool.map(lambda experiment, entry: entry.name, frames, on_death=None))
+    assert [name for batch in sorted(batches) for name in batch] == [entry.name for entry in frames]
+    assert len(batches) < 10
+
+
 def test_dask_gives_the_same_tables_and_survives_a_dead_worker(study, expected, tables, scheduler, command):
     assert command("run", study.spec, "--out", study.out, "--scheduler", scheduler.address).status == 0
     assert tables(study.out) == expected
@@ -73,11 +83,11 @@ def test_losing_the_scheduler_is_a_clear_error(study, scheduler, start, wait_unt
     process = start("-m", "scenefit", "run", study.spec, "--out", study.out, "--scheduler", scheduler.address)
     wait_until(lambda: stored(study.out))
     os.killpg(scheduler.group, signal.SIGKILL)
-    assert "Error: the Dask scheduler has gone" in process.communicate()[1] and process.returncode == 1
+    _, errors = process.communicate()
+    assert "Error: the Dask scheduler has gone" in errors and "Traceback" not in errors and process.returncode == 1
 
 
-def test_real_fits_are_the_same_in_one_job_two_jobs_and_on_dask(tables, scheduler, tmp_path, monkeypatch):
-    monkeypatch.setattr("scenefit.running.runner.draw", lambda folder, results: "")  # Figures take long.
+def test_real_fits_are_the_same_in_one_job_two_jobs_and_on_dask(tables, scheduler, tmp_path):
     for name, options in {"one": {"jobs": 1}, "two": {"jobs": 2}, "dask": {"client": scheduler.address}}.items():
         results = scenefit.run("fragmentation", source="samples", out=tmp_path / name, **options)
         assert results.fits.p_value.notna().any() and tables(tmp_path / name) == tables(tmp_path / "one")
@@ -122,13 +132,14 @@ def test_a_run_stopped_after_measuring_resumes_to_the_same_tables(study, expecte
     assert tables(study.out) == expected and (study.out / "report.html").exists() and not study.loaded()
 
 
-def test_ctrl_c_does_not_wait_for_a_scene_and_says_how_to_resume(study, start, wait_until):
+@pytest.mark.parametrize(("send", "name"), [("killpg", "SIGINT"), ("killpg", "SIGTERM"), ("kill", "SIGTERM")])
+def test_a_signal_does_not_wait_for_a_scene_and_says_how_to_resume(study, start, wait_until, send, name):
     study.add({"z": "hang"})
     process = start("-m", "scenefit", "run", study.spec, "--out", study.out, "--jobs", 1)
     wait_until(lambda: stored(study.out) and "z" in (study.folder / "loaded.log").read_text())
-    os.killpg(process.pid, signal.SIGINT)
+    getattr(os, send)(process.pid, signal.Signals[name])
     _, errors = process.communicate(timeout=30)  # The scene would take 60 s.
-    assert process.returncode == 130 and "to resume" in errors and "Traceback" not in errors
+    assert process.returncode == 128 + signal.Signals[name] and "to resume" in errors and "Traceback" not in errors
 
 
 @pytest.mark.parametrize("room", [40_000, 100_000])
