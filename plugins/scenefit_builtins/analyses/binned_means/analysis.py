@@ -84,7 +84,8 @@ class BinnedMeans(Analysis):
         labels, parts = zip(*found, strict=True)
         own_curves = [part.between(part.equal_counts(OWN_BINS)) for part in parts]
         slopes = np.array([log_slopes(curve) for curve in own_curves])
-        names = [{**each, **y.cells("y")} for each in labels for y in self._subject.ys]
+        y_names = [y.cells("y") for y in self._subject.ys]
+        names = [{**each, **y} for each in labels for y in y_names]
         measurement.tables["slopes"] = from_rows(names) | {"log_slope": slopes.ravel()}
         if labels == (scene.labels,):  # Slopes by band or region would crowd the table of scenes.
             measurement.columns = dict(zip(self._slope_columns(), slopes[0].tolist(), strict=True))

@@ -50,7 +50,7 @@ def findings(results: Results, subject: Subject) -> Iterator[Finding]:
             sentence = _sentence_by_group(subject, y, of_groups)
         else:
             sentence = _sentence(subject, y, reading.fullest(matching(slopes)))
-        yield Finding(sentence, figure, LEADING_PRIORITY if position == 0 else 0)
+        yield Finding(sentence, figure, LEADING_PRIORITY if position == 0 else 0, question=_relation(subject, y))
 
 
 def notes(results: Results, subject: Subject) -> Iterator[str]:

@@ -20,9 +20,12 @@ class Runs:
     """
 
     def __init__(self, scene: Scene) -> None:
-        self._starts, self._distance_bins, self._distances = _cut(scene.require_range(), DISTANCES)
-        self._elevations = _row_elevations(scene)[self._starts[:-1] // scene.shape[1]]
-        self._elevation_bins = (ELEVATIONS.searchsorted(self._elevations) - 1).clip(0, ELEVATIONS.size - 2)
+        self._starts, distance_bins, distances = _cut(scene.require_range(), DISTANCES)
+        elevations = _row_elevations(scene)
+        elevation_bins = (ELEVATIONS.searchsorted(elevations) - 1).clip(0, ELEVATIONS.size - 2)
+        rows = self._starts[:-1] // scene.shape[1]
+        self._bins = np.array([elevation_bins[rows], distance_bins])
+        self._values = np.array([elevations[rows], distances])
 
     def curves(self, edges: Array, judged: Array) -> Array:
         """Count the boolean `edges` among the pixels that were `judged`.
@@ -32,13 +35,7 @@ class Runs:
         ndarray of shape (2, 3, BINS)
             By elevation and by range: each bin's judged pixels, the sum of their elevation or range, and its edges.
         """
-        pixels, found = _count(judged.ravel(), self._starts), _count(edges.ravel(), self._starts)
-        return np.array(
-            [
-                [np.bincount(bins, weights, BINS) for weights in (pixels, pixels * x, found)]
-                for bins, x in ((self._elevation_bins, self._elevations), (self._distance_bins, self._distances))
-            ]
-        )
+        return _count(edges.ravel(), judged.ravel(), self._starts, self._bins, self._values)
 
 
 def _row_elevations(scene: Scene) -> Array:
@@ -79,12 +76,16 @@ def _cut(distance: Array, edges: Array) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _count(pixels: Array, starts: Array) -> Array:
-    """How many of the boolean `pixels` are set in each run."""
-    counts = np.empty(starts.size - 1)
-    for number in range(counts.size):
-        run, count = pixels[starts[number] : starts[number + 1]], 0
-        for x in range(run.size):
-            count += run[x]
-        counts[number] = count
-    return counts
+def _count(edges: Array, judged: Array, starts: Array, bins: Array, values: Array) -> Array:
+    """`bins` and `values` have a row for each curve, and a column for each run."""
+    curves = np.zeros((len(bins), 3, BINS))
+    for run in range(starts.size - 1):
+        pixels = found = 0
+        for at in range(np.uint64(starts[run]), np.uint64(starts[run + 1])):  # Unsigned, so that the loop vectorises.
+            pixels += judged[at]
+            found += edges[at]
+        for curve, bin_ in enumerate(bins[:, run]):
+            curves[curve, 0, bin_] += pixels
+            curves[curve, 1, bin_] += pixels * values[curve, run]
+            curves[curve, 2, bin_] += found
+    return curves
