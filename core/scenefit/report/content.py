@@ -164,14 +164,14 @@ def figures(results: StoredResults) -> dict[str, "Figure"]:
 def _ranked(findings: list[AnalysisFinding]) -> list[AnalysisFinding]:
     """Put findings in order of priority, with one answer to each question ahead of any second answer.
 
-    A study may repeat an analysis with other settings. Findings from analyses of one type, with the same figure and
-    priority, are taken to answer the same question.
+    A study may repeat an analysis with other settings. Findings from analyses of one type, with the same `question`,
+    figure and priority, are taken to answer the same question.
     """
-    answered_by: dict[tuple[str, str, int], Analysis] = {}
+    answered_by: dict[tuple[str, str, str, int], Analysis] = {}
     first_answers: list[AnalysisFinding] = []
     repeats: list[AnalysisFinding] = []
     for each in sorted(findings, key=lambda each: -each.finding.priority):
-        question = (each.analysis.type, each.finding.figure, each.finding.priority)
+        question = (each.analysis.type, each.finding.question, each.finding.figure, each.finding.priority)
         is_first = answered_by.setdefault(question, each.analysis) is each.analysis
         (first_answers if is_first else repeats).append(each)
     return first_answers + repeats

@@ -51,6 +51,7 @@ def _templates() -> jinja2.Environment:
         "shortened": text.shortened,
         "thousands": "{:,}".format,
         "with_code": _with_code,
+        "with_quiet_brackets": _with_quiet_brackets,
     }
     script, style = _joined("scripts", SCRIPTS, "js"), _joined("styles", STYLES, "css")
     # Nothing may be fetched, and nothing may run but this one script, whatever a scene's name holds.
@@ -65,6 +66,11 @@ def _templates() -> jinja2.Environment:
 def _with_code(sentence: str) -> Markup:
     """Escape a sentence, and set what it has between backticks as code."""
     return Markup(re.sub(r"`+([^`]+)`+", r"<code>\1</code>", str(escape(sentence))))
+
+
+def _with_quiet_brackets(sentence: str) -> Markup:
+    """Escape a sentence, and grey what it has in brackets, so that the eye can take in the rest first."""
+    return Markup(re.sub(r"(?<= )\([^()]*\)", r'<span class="quiet">\g<0></span>', str(escape(sentence))))
 
 
 def _joined(folder: str, names: tuple[str, ...], extension: str) -> str:

@@ -25,6 +25,7 @@ SCENES_A_CHUNK = 50
 class SceneDetails:
     """The details of some scenes, in the order of `scenes`."""
 
+    analyses: list[str]
     scenes: list[str]
     pictures: list[str]
     """Data URLs. Empty for a scene without a picture."""
@@ -36,7 +37,7 @@ class SceneDetails:
     @property
     def index(self) -> str:
         """What the page needs in order to find a scene's details, packed."""
-        return pack({"scenes": self.scenes, "scenesAChunk": SCENES_A_CHUNK})
+        return pack({"analyses": self.analyses, "scenes": self.scenes, "scenesAChunk": SCENES_A_CHUNK})
 
     @property
     def size(self) -> int:
@@ -61,7 +62,9 @@ def scene_details(content: Content, pictures: dict[str, bytes | None], budget: i
         kept //= 2
         chunks = _chunks(explained, kept)
     addresses = _fitted_pictures(list(pictures.values()), budget - sum(map(len, chunks)))
-    return SceneDetails(list(pictures), addresses, chunks, kept if kept < most_charts else None)
+    return SceneDetails(
+        content.results.analyses, list(pictures), addresses, chunks, kept if kept < most_charts else None
+    )
 
 
 class TraceColours:

@@ -69,6 +69,7 @@ class TableColumn:
             "analysis": self.analysis,
             "role": self.role,
             "isNumeric": self.is_numeric,
+            "isPositive": self.description.kind == "positive",
             # Only groups and classes get a dot in their cells. More dots would give one colour several meanings.
             "isMarked": self.name == "group" or self.description.kind == "category",
             "levels": self.levels,

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 MOST_GROUPS = 12
 MOST_ROWS = 200
 """For each analysis. summary.csv has the rest."""
+MOST_OWN_IN_VIEW = 8
+"""If an analysis gives more statistics of its own than this, they are folded away."""
 NOT_LABELS = {"scene", "analysis", *descriptions.SUMMARY_COLUMNS}
-"""Any other column of ``summary`` says what a statistic is of, such as its band."""
+"""Any other column of ``summary`` mostly says what a statistic is of, such as its band."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Entry:
     estimate: str
     interval: str
     scenes: str
+    further: str
+    """Any other results in its row of ``summary``."""
     note: int | None
     """The number of its footnote."""
 
@@ -71,23 +75,34 @@ def summaries(content: Content) -> list[Summary]:
 
 
 def _lay_out(content: Content, analysis: Analysis, groups: list[str]) -> Summary:
-    records = _records(descriptions.summary(content.results, analysis))
-    if len(content.measured) == 1:
-        records = []  # The medians of one scene would only repeat its numbers.
-    records += [each for each in _records(content.results.table("summary", analysis, None)) if "column" not in each]
+    own = [each for each in _records(content.results.table("summary", analysis, None)) if "column" not in each]
+    # The medians of one scene would only repeat its numbers.
+    shared = _records(descriptions.summary(content.results, analysis)) if len(content.measured) > 1 else []
+    values = _further_values(own)
+    few_own = sum("group" not in record for record in own) <= MOST_OWN_IN_VIEW
 
     rows: dict[tuple[str, str], Row] = {}
     notes: dict[str, int] = {}
-    for record in records:
+    for record in shared + own:
         column = content.columns[analysis.name].get(record.get("column", ""))
-        title, labels = _title(record, column), _labels(record)
+        title, labels = _title(record, column), _listed(record, record.keys() - NOT_LABELS - values)
         if record.get("group", "") in groups and ((title, labels) in rows or len(rows) < MOST_ROWS):
-            row = rows.setdefault((title, labels), Row(title, labels, is_main=bool(column and column.main)))
-            row.entries[record.get("group", "")] = _entry(record, column, notes)
+            row = rows.setdefault((title, labels), Row(title, labels, is_main=column.main if column else few_own))
+            row.entries[record.get("group", "")] = _entry(record, column, _listed(record, values), notes)
 
     used = [group for group in groups if any(group in row.entries for row in rows.values())]
-    left_out = len(records) - sum(len(row.entries) for row in rows.values())
+    left_out = len(shared) + len(own) - sum(len(row.entries) for row in rows.values())
     return Summary(analysis.name, used, list(rows.values()), list(notes), left_out)
+
+
+def _further_values(records: list[dict[Any, Any]]) -> set[str]:
+    """Find the columns that hold results, such as a count of scenes, and are no labels.
+
+    A label takes the same values for a group as for all scenes. A result need not.
+    """
+    overall = {pair for record in records if "group" not in record for pair in record.items()}
+    of_groups = {pair for record in records if "group" in record for pair in record.items()}
+    return {name for name, cell in of_groups - overall if overall and not isinstance(cell, str)} - NOT_LABELS
 
 
 def _records(table: "pd.DataFrame") -> list[dict[Any, Any]]:
@@ -104,12 +119,11 @@ def _title(record: Mapping[str, Any], column: Column | None) -> str:
     return f"{column.label}: {record.get('level', 'yes')}"
 
 
-def _labels(record: Mapping[str, Any]) -> str:
-    labels = (f"{name.replace('_', ' ')}: {cell_text(cell)}" for name, cell in record.items() if name not in NOT_LABELS)
-    return ", ".join(labels)
+def _listed(record: Mapping[str, Any], names: set[str]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')}: {cell_text(cell)}" for name, cell in record.items() if name in names)
 
 
-def _entry(record: Mapping[str, Any], column: Column | None, notes: dict[str, int]) -> Entry:
+def _entry(record: Mapping[str, Any], column: Column | None, further: str, notes: dict[str, int]) -> Entry:
     is_share = "count" in record or bool(column and not column.is_numeric)
     write = text.percent if is_share else text.number
     estimate = write(record["estimate"]) if "estimate" in record else ""
@@ -118,4 +132,4 @@ def _entry(record: Mapping[str, Any], column: Column | None, notes: dict[str, in
     if "n" in record:
         scenes = f"{record['count']:,.0f} of {record['n']:,.0f}" if "count" in record else f"n = {record['n']:,.0f}"
     note = notes.setdefault(record["note"], len(notes) + 1) if "note" in record else None
-    return Entry(estimate, interval, scenes, note)
+    return Entry(estimate, interval, scenes, further, note)

@@ -12,13 +12,14 @@ from PIL import Image
 
 import scenefit
 from scenefit import plotting
-from scenefit.interfaces.analysis import Measurement
+from scenefit.interfaces.analysis import Combined, Measurement
 from scenefit.interfaces.presenting import Chart, Explanation, Finding, Plot, Trace
 from scenefit.report import page, scene_figure, write_report, write_scene_page
 from scenefit.report.content import Content
 from scenefit.report.methods import compose_methods
 from scenefit.report.scene_details import scene_details
 from scenefit.report.scene_table import cell_text, pack_table, rows_that_fit, table_columns
+from scenefit.report.summary_table import summaries
 
 GREY = [scenefit.Scene(np.ones((2, 2)), name="grey")]
 
@@ -63,7 +64,7 @@ def test_the_page_names_its_data_and_what_was_left_out_once(tmp_path):
     text = words(results.folder)
     assert "Data holiday Measured 1 scene Left out 1 failed, 1 file passed over" in text
     assert f"Made {results.finished.day} {results.finished:%B %Y}" in text
-    assert text.count("broken.png") == max(1, results.failures["broken.png"].count("broken.png"))
+    assert text.count("broken.png") == 1
     assert str(tmp_path) not in read(results.folder)
 
 
@@ -315,3 +316,27 @@ def test_charts_give_way_when_there_is_no_room(survey):
 )
 def test_cells_are_short_but_counts_are_whole(cell, text):
     assert cell_text(cell) == text
+
+
+def test_an_analysis_own_statistics_line_up_by_group():
+    class Own(Mean):
+        def combine(self, measured):
+            groups, rising = [None, None, "a", "a"], [9, 8, 4, 3]
+            cells = {"statistic": ["slope"] * 4, "group": groups, "estimate": [1.0, 2, 3, 4], "band": [1, 2, 1, 2]}
+            return Combined({"summary": cells | {"rising": rising}})
+
+    scenes = [scenefit.Scene(np.eye(2), name=group, group=group) for group in "ab"]
+    [summary] = summaries(Content(scenefit.run({"analyses": [Own()]}, scenes, jobs=1)))
+    assert [(row.title, row.labels) for row in summary.rows[1:]] == [("slope", "band: 1"), ("slope", "band: 2")]
+    entries = summary.rows[2].entries
+    assert (entries[""].estimate, entries["a"].estimate, entries["a"].further) == ("2.00", "4.00", "rising: 3")
+
+
+def test_methods_name_the_units_that_intervals_rest_on():
+    def methods(folders):
+        scenes = [scenefit.Scene(np.eye(2) * n, name=str(n), group=str(n % folders)) for n in range(12)]
+        return compose_methods(Content(scenefit.run({"analyses": [Mean()]}, scenes, jobs=1)))
+
+    assert "each folder counted as one independent unit, which gave 6." in methods(6).paragraphs[-1].text
+    assert [reference[:8] for reference in methods(6).references] == ["Woodruff"]
+    assert not methods(2).references

@@ -9,6 +9,7 @@ const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 /** About `count` round numbers between two ends. */
 function roundNumbers(low, high, count) {
   const rough = (high - low) / count;
+  if (!(rough > 0 && rough < Infinity)) return [];
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= 0.75 * rough);
   const first = Math.ceil(low / step);

@@ -59,8 +59,8 @@ class Scenes {
   }
 
   constructor(columns, index) {
-    this.severalAnalyses = new Set(columns.map((column) => column.analysis).filter(Boolean)).size > 1;
-    this.columns = columns.map((fields) => new Column(fields, this.severalAnalyses));
+    this.analyses = index.analyses;
+    this.columns = columns.map((fields) => new Column(fields, this.analyses.length > 1));
     this.names = this.columns[0].cells;
     // It is in no table, but gives the scatter plot a second axis where there is only one statistic.
     const cells = this.names.map((_, row) => String(row + 1));

@@ -1,40 +1,38 @@
 // One scene in detail: its picture, why it got its class, its charts and its numbers.
 
-function numbersTable(columns, row) {
+/** A table of one scene's cells, or nothing if there are no columns. `wording` names the field that labels a line. */
+function numbersTable(columns, row, wording) {
   const lines = columns.map((column) => {
     const colour = column.isMarked && column.colourOf(row);
     const cell = column.cells[row];
-    const name = element("th", { scope: "row", title: column.meaning }, column.title);
+    const name = element("th", { scope: "row", title: column.meaning }, column[wording]);
     return element("tr", {}, name, element("td", { className: cell ? "" : "empty" }, colour && swatch(colour), cell));
   });
-  return element("table", { className: "numbers" }, element("tbody", {}, ...lines));
+  return lines.length > 0 && element("table", { className: "numbers" }, element("tbody", {}, ...lines));
 }
 
-function explanationBlock({ analysis, text, charts }, withName) {
-  const heading = withName && element("h4", {}, analysis);
+/** What one analysis has on a scene: its words, its charts, its main results and its notes. */
+function analysisBlock(scenes, row, analysis, { text, charts } = { charts: [] }) {
+  const isShown = (column) => column.role === "main" || (column.role === "note" && column.cells[row]);
+  const columns = scenes.columns.filter((column) => column.analysis === analysis && isShown(column));
+  if (!text && !charts.length && !columns.length) return null;
+  const heading = scenes.analyses.length > 1 && element("h4", {}, analysis);
   const reason = text && element("p", { className: "reason" }, text);
-  return element("div", { className: "explanation" }, heading, reason, ...charts.map(chartFigure));
+  return element("div", {}, heading, reason, ...charts.map(chartFigure), numbersTable(columns, row, "heading"));
 }
 
 async function detailsOf(scenes, row) {
   const name = scenes.names[row];
   const explanations = await scenes.explanations(row);
-  const withNames = scenes.severalAnalyses || explanations?.length > 1;
-  const command = element("code", {}, "scenefit inspect DIR SCENE");
-  const blocks = explanations?.map((explanation) => explanationBlock(explanation, withNames)) ?? [
-    element("p", { className: "aside" }, "This page has only its numbers. For its picture and charts, run ", command),
-  ];
-  const withRole = (...roles) => scenes.columns.filter((column) => roles.includes(column.role));
-  const notes = withRole("note").filter((column) => column.cells[row]);
-  const others = numbersTable([...notes, ...withRole("user", "other")], row);
-  const numbers = element("div", {}, element("h4", {}, "Main results"), numbersTable(withRole("main"), row));
+  const explanationBy = (analysis) => explanations?.find((each) => each.analysis === analysis);
+  const elsewhere = "This page has only its numbers. For its picture and charts, run scenefit inspect.";
+  const others = scenes.columns.slice(1).filter((column) => !column.analysis || column.role === "other");
   const parts = [
     element("h3", {}, name),
     scenes.picture(row, `Picture of ${name}`),
-    ...blocks.slice(0, 1),
-    numbers,
-    ...blocks.slice(1),
-    element("div", {}, element("h4", {}, "Other columns"), others),
+    !explanations && element("p", { className: "aside" }, elsewhere),
+    ...scenes.analyses.map((analysis) => analysisBlock(scenes, row, analysis, explanationBy(analysis))),
+    element("div", {}, element("h4", {}, "Other columns"), numbersTable(others, row, "title")),
   ];
   return parts.filter(Boolean);
 }

@@ -2,17 +2,25 @@
 
 const REACH = 14; // In pixels, how far the pointer may be from a point that it picks.
 const NO_COLOURING = "(none)";
+const WIDEST_LINEAR = 1.7; // In decades.
 const MOST_KEYS = 24;
 const FADED = "#e2e2e2";
 
-/** An axis that shows all of a column's values. */
-function axisFor(column, log) {
+/** The lowest and highest of a column's values, or of their logarithms. */
+function extentOf(column, log) {
   let [low, high] = [Infinity, -Infinity];
   for (const value of column.numbers) {
     const position = log ? Math.log10(value) : value;
     if (Number.isFinite(position)) [low, high] = [Math.min(low, position), Math.max(high, position)];
   }
-  if (low > high) [low, high] = [0, 1];
+  return low <= high ? [low, high] : [0, 1];
+}
+
+/** An axis that shows all of a column's values. Unless `setting` says yes or no, it is in logs if they span decades. */
+function axisFor(column, setting) {
+  const [lowestLog, highestLog] = extentOf(column, true);
+  const log = setting ? setting === "yes" : Boolean(column.isPositive) && highestLog - lowestLog > WIDEST_LINEAR;
+  const [low, high] = extentOf(column, log);
   const margin = 0.05 * (high - low || Math.abs(high) || 1);
   return { label: column.title, log, low: low - margin, high: high + margin };
 }
@@ -39,7 +47,10 @@ class Scatter {
       byId(id).onchange = ({ target }) => view.change({ [id]: target.value });
     }
     byId("colour").append(new Option("none", NO_COLOURING));
-    for (const id of ["logX", "logY"]) byId(id).onchange = ({ target }) => view.change({ [id]: target.checked && "yes" });
+    byId("colour").parentElement.hidden = !colourings.length;
+    for (const id of ["logX", "logY"]) {
+      byId(id).onchange = ({ target }) => view.change({ [id]: target.checked ? "yes" : "no" });
+    }
 
     this.#canvas.onpointerdown = (event) => this.#press(event);
     this.#canvas.onpointermove = (event) => this.#move(event);
@@ -51,11 +62,13 @@ class Scatter {
   /** Draws all scenes, with the `listed` rows in colour and a ring around the `chosen` one. */
   show(listed, chosen) {
     const [x, y, colouring] = ["x", "y", "colour"].map((id) => this.#selected(id));
+    Object.assign(this, { listed, chosen });
     this.#root.hidden = !y;
     if (!y || !this.#canvas.clientWidth) return;
-    const [logX, logY] = ["logX", "logY"].map((id) => (byId(id).checked = Boolean(this.view.get(id))));
-    const axes = new Axes(this.#canvas, axisFor(x, logX), axisFor(y, logY));
-    Object.assign(this, { listed, chosen, x, y, axes, xs: x.numbers.map(axes.pixelX), ys: y.numbers.map(axes.pixelY) });
+    const axes = new Axes(this.#canvas, axisFor(x, this.view.get("logX")), axisFor(y, this.view.get("logY")));
+    byId("logX").checked = axes.x.log;
+    byId("logY").checked = axes.y.log;
+    Object.assign(this, { x, y, axes, xs: x.numbers.map(axes.pixelX), ys: y.numbers.map(axes.pixelY) });
 
     const all = [...this.scenes.names.keys()];
     if (listed.length < all.length) this.#drawPoints(all, () => FADED);
@@ -64,7 +77,7 @@ class Scatter {
     this.#showLegend(colouring);
 
     const missing = listed.filter((row) => !this.#isDrawn(row)).length;
-    const why = logX || logY ? "an empty cell, or no logarithm" : "an empty cell";
+    const why = axes.x.log || axes.y.log ? "an empty cell, or no logarithm" : "an empty cell";
     this.#part(".not-drawn").textContent = missing ? `Not drawn: ${countOf(missing, "scene")} with ${why}.` : "";
     this.#canvas.ariaLabel = `${y.title} against ${x.title}. The table below has the same scenes.`;
   }
