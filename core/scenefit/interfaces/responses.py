@@ -16,10 +16,12 @@ from scenefit.bits import widened
 from scenefit.interfaces.detector import MIN_VALID_FRACTION, TOO_SPARSE, Detector, Selection, select
 from scenefit.interfaces.feature import Feature, Map
 from scenefit.interfaces.obstacle import Obstacle
+from scenefit.interfaces.presenting import Column
 from scenefit.scene import Scene
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.surround import uniform_surround
 from scenefit.tables import Array
+from scenefit.text import joined
 
 NoiseFloor = Annotated[
     bool,
@@ -31,6 +33,19 @@ NoiseFloor = Annotated[
 OmitSurround = Annotated[
     bool, Field(description="Leave a uniform frame, letterbox or plain ground out of filter responses.")
 ]
+
+FLOOR_FRACTION = Column(
+    "share within the noise floor",
+    "The share of filter responses below a tenth of their mean absolute size, which a fit counts as one interval.",
+    kind="detail",
+    main=False,
+)
+SURROUND_FRACTION = Column(
+    "share of uniform surround",
+    "The share of the picture that was left out as a uniform frame, letterbox or plain ground.",
+    kind="detail",
+    main=False,
+)
 
 NEGLIGIBLE_CHANGE = 0.01
 """As a share of the mean absolute response: a tenth of the noise floor."""
@@ -180,6 +195,22 @@ def bin_scene(
     """
     responses = Responses.of(scene, feature, noise_floor=noise_floor and step is None, omit_surround=omit_surround)
     yield from responses.binned(where, step, tiled)
+
+
+def rules_in_words(noise_floor: bool, omit_surround: bool) -> str:
+    """Give the Methods sentences for the rules that were applied.
+
+    Examples
+    --------
+    >>> rules_in_words(noise_floor=False, omit_surround=True)
+    'A uniform frame, letterbox or plain ground was left out, with the responses whose filter touched it.'
+    """
+    floor = (
+        "Responses below a tenth of a picture's mean absolute response were treated as censored, that is, as known "
+        "only to lie within that noise floor."
+    )
+    surround = "A uniform frame, letterbox or plain ground was left out, with the responses whose filter touched it."
+    return joined(floor if noise_floor else "", surround if omit_surround else "", by=" ")
 
 
 def _surround_of(scene: Scene) -> Array | None:

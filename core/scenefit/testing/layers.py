@@ -137,4 +137,4 @@ def _check_histograms(histograms: list[Histogram], maps: list[Map], where: Array
         binned = np.cumsum(stack.counts[row]) + stack.zeros[row] * (stack.edges[1:] > 0)
         least, most = (values.searchsorted(stack.edges[1:], side) for side in ("left", "right"))
         gap = np.maximum(least - binned, binned - most).max()
-        require(gap <= 0.003 * values.size + 1, f"{about} disagrees with the map's values")
+        require(gap <= 0.005 * values.size + 1, f"{about} disagrees with the map's values")

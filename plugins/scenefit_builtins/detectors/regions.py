@@ -10,7 +10,9 @@ from pydantic import Field, field_validator
 
 from scenefit import Array, Detector, Mask, Scene
 from scenefit.interfaces.component import SpecPath
-from scenefit_builtins.sources.formats import read_mask
+from scenefit.pixels import WayUp
+from scenefit_builtins.sources.formats import read_mask, read_picture
+from scenefit_builtins.sources.overlays import turned_like_picture
 
 Degrees = Annotated[float, Field(ge=-180, le=180)]
 
@@ -51,19 +53,24 @@ class Window(Detector):
         return radii
 
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
-        pixel, (height, width) = scene.require_degrees_per_pixel(), scene.shape
-        across = np.abs(np.arange(width) - (width - 1) / 2 - self.centre[0] / pixel)
-        down = np.abs(np.arange(height) - (height - 1) / 2 + self.centre[1] / pixel)
-        for radius in self.radii:
-            reach = radius / pixel * (1 + 1e-12)  # Rounding must not decide the pixels on the outline.
-            half_width = np.sqrt(np.abs(reach**2 - down**2)) if self.shape == "disc" else reach
-            yield Mask(across <= np.where(down <= reach, half_width, -1)[:, None], {"radius": radius})
+        return iter(scene.cached(self, lambda: [self._mask(scene, radius) for radius in self.radii]))
 
     def methods(self) -> str:
         sizes = " and ".join(f"{radius:g}°" for radius in self.radii)
         outline = f"{self.shape}s" if len(self.radii) > 1 else f"a {self.shape}"
         offset = "the point {:g}° right of and {:g}° above ".format(*self.centre) if any(self.centre) else ""
         return f"{outline} of {'radius' if self.shape == 'disc' else 'half-side'} {sizes} about {offset}the middle"
+
+    def _mask(self, scene: Scene, radius: float) -> Mask:
+        degrees_per_pixel, (height, width) = scene.require_degrees_per_pixel(), scene.shape
+        right, up = (degrees / degrees_per_pixel for degrees in self.centre)
+        # Each column's and each row's distance from the centre, in pixels.
+        across = np.abs(np.arange(width) - (width - 1) / 2 - right)
+        down = np.abs(np.arange(height) - (height - 1) / 2 + up)
+        reach = radius / degrees_per_pixel * (1 + 1e-12)  # Rounding must not decide the pixels on the outline.
+        half_width = np.sqrt(np.abs(reach**2 - down**2)) if self.shape == "disc" else np.full(height, reach)
+        half_width[down > reach] = -1  # These rows miss it.
+        return Mask(across <= half_width[:, None], {"radius": radius})
 
 
 class MaskRegions(Detector):
@@ -76,13 +83,18 @@ class MaskRegions(Detector):
         description="By the region's name, one picture for all scenes, or a folder with a picture for each. "
         "That has the scene's name, or that name with the extension .png.",
     )
+    orientation: WayUp | None = Field(
+        None,
+        description="Whether a scene's own mask lies as its picture is `stored`, or `upright` as it is shown. This is "
+        "needed only where the picture has an EXIF orientation and the shapes cannot tell.",
+    )
 
     def __hash__(self) -> int:
         return hash(tuple(self.regions.items()))
 
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
         for name, path in self.regions.items():
-            pixels = read_mask(_own_file(path, scene) if path.is_dir() else path)
+            pixels = self._own_mask(path, scene) if path.is_dir() else read_mask(path)
             if pixels.shape != scene.shape:
                 sizes = [f"{width}×{height}" for height, width in (scene.shape, pixels.shape)]
                 raise scene.error(f"it has {sizes[0]} pixels but the mask {name!r} has {sizes[1]}; resize one to match")
@@ -91,12 +103,18 @@ class MaskRegions(Detector):
     def methods(self) -> str:
         return f"the regions marked by masks ({', '.join(self.regions)})"
 
+    def _own_mask(self, folder: Path, scene: Scene) -> Array:
+        stored = read_picture(_own_file(folder, scene))
+        return turned_like_picture(stored, scene.shape, scene.orientation, self.orientation, "orientation").as_mask()
+
 
 def _part(length: int, index: int, count: int) -> slice:
+    """Give one of `count` even parts of a side."""
     return slice(index * length // count, (index + 1) * length // count)
 
 
 def _own_file(folder: Path, scene: Scene) -> Path:
+    """Find a scene's mask in a folder: under the scene's name, or with .png added or in place of its extension."""
     names = dict.fromkeys([scene.name, f"{scene.name}.png", f"{posixpath.splitext(scene.name)[0]}.png"])
     for name in names:
         if (folder / name).is_file():

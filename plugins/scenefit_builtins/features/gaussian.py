@@ -1,6 +1,7 @@
 """What the features that are built on Gaussian derivatives share."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated
@@ -19,9 +20,6 @@ Sigma = Annotated[float, Field(ge=0.3, le=200, description="The Gaussian's stand
 
 ROUNDING = 3e-7
 """How far float32 scatters a filtered value, as a share of the values that went in: a few times its precision."""
-SMALLEST_AREA = 150
-"""In units of σ². Responses within about σ of each other are nearly the same value, and a fit to few values is biased.
-On this area of Gaussian noise, the median γ is within 5% of the true 2."""
 
 
 class GaussianFeature(Feature):
@@ -44,6 +42,15 @@ class GaussianFeature(Feature):
     @property
     def unit(self) -> str:
         return "full scale/pixel"
+
+    @property
+    @abstractmethod
+    def smallest_side(self) -> int:
+        """The side of the smallest square of responses to fit, in units of σ.
+
+        Responses within about σ of each other are nearly the same value, and a fit to few values is biased. This is
+        the size at which the median γ of Gaussian noise comes within 10% of the true 2.
+        """
 
     @property
     def source_methods(self) -> str:
@@ -75,16 +82,17 @@ class GaussianFeature(Feature):
         return Map(self._defined(scene)[::stride, ::stride], stride=stride).expanded(scene.shape)
 
     def obstacle(self, scene: Scene, where: Array) -> Obstacle | None:
-        needed = SMALLEST_AREA * self.sigma**2
+        inner = math.ceil(self.smallest_side * self.sigma)
+        needed = inner**2
         pixels = np.count_nonzero(where)
         fits_kernel = min(scene.shape) > 2 * kernel_radius(self.sigma)
         if pixels >= needed or (not pixels and fits_kernel) or _area_covered(where, self.sigma) >= needed:
             return None
-        side = math.ceil(math.sqrt(needed)) + 2 * kernel_radius(self.sigma)
+        side = inner + 2 * kernel_radius(self.sigma)
         return Obstacle(
             "too_small",
             f"the picture or region is too small for σ = {self.sigma:g} pixels",
-            f"use a smaller σ, or pictures of at least {side}×{side} pixels",
+            f"use a smaller σ, or a picture of at least {side}×{side} pixels with regions of at least {inner}×{inner}",
             poolable=True,
         )
 

@@ -18,6 +18,10 @@ class Magnitude(GaussianFeature):
     def quantity(self) -> str:
         return "gradient magnitude"
 
+    @property
+    def smallest_side(self) -> int:
+        return 8
+
     def maps(self, scene: Scene) -> Iterator[Map]:
         fx, fy = self.derivatives(scene, *self.map_places(scene))
         yield Map(gradient_magnitude(fx, fy), stride=self.stride or 1)

@@ -54,6 +54,11 @@ class Steered(GaussianFeature):
         return "Gaussian derivative"
 
     @property
+    def smallest_side(self) -> int:
+        # A pool shows the bias most: turning a few gradients through every angle gives many values, but no tail.
+        return 24 if len(self.angles) > 1 else 16
+
+    @property
     def angles(self) -> Array:
         """The reported directions, in degrees. Opposite directions differ only in sign."""
         reported = self.directions if self.directions % 2 else self.directions // 2

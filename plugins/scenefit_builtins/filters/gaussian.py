@@ -65,19 +65,23 @@ def gaussian_derivatives(
     >>> round(float(fx[10, 10]), 4), round(float(fy[10, 10]), 4), float(fx[0, 0])
     (2.0, 3.0, nan)
     """
-    smooth, slope = _half_kernels(sigma)
+    smooth, slope = _half_kernels(sigma, kernel_radius(sigma))
     image = plain(image.astype(np.float32, copy=False))
     # Rows are numbered downward, so the upward derivative has the opposite sign.
     return _filtered(image, smooth, slope, rows, columns), _filtered(image, -slope, smooth, rows, columns)
 
 
-def gaussian_smoothed(image: Array, sigma: float, rows: Array | None = None, columns: Array | None = None) -> Array:
+def gaussian_smoothed(
+    image: Array, sigma: float, rows: Array | None = None, columns: Array | None = None, *, radius: int | None = None
+) -> Array:
     """Smooth with a Gaussian whose weights sum to 1.
 
     Parameters
     ----------
     image, sigma, rows, columns
         As for `gaussian_derivatives`.
+    radius : int, optional
+        Where to cut the kernel off. By default, at `kernel_radius`.
 
     Returns
     -------
@@ -88,7 +92,7 @@ def gaussian_smoothed(image: Array, sigma: float, rows: Array | None = None, col
     >>> gaussian_smoothed(np.full((20, 20), 7.0), 1, rows=np.array([0, 10]), columns=np.array([10])).round(4).tolist()
     [[nan], [7.0]]
     """
-    smooth, _ = _half_kernels(sigma)
+    smooth, _ = _half_kernels(sigma, radius or kernel_radius(sigma))
     return _filtered(plain(image.astype(np.float32, copy=False)), smooth, smooth, rows, columns)
 
 
@@ -116,9 +120,9 @@ def gradient_magnitude(fx: Array, fy: Array) -> Array:
     return magnitude
 
 
-def _half_kernels(sigma: float) -> tuple[Array, Array]:
+def _half_kernels(sigma: float, radius: int) -> tuple[Array, Array]:
     """Give the smoothing and the slope kernel from their centres outward. The first is even and the second odd."""
-    offsets = np.arange(kernel_radius(sigma) + 1)
+    offsets = np.arange(radius + 1)
     bell = np.exp(-0.5 * (offsets / sigma) ** 2)
     # Each is scaled by its sum over both halves, so that it is exact for a constant or a ramp even at a small σ.
     smooth = bell / (bell[0] + 2 * bell[1:].sum())

@@ -1,8 +1,9 @@
-"""The settings, the columns and the words."""
+"""Measures the gradient magnitude of each channel, at each σ and in each region."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
@@ -10,29 +11,19 @@ from pydantic import Field, field_validator
 
 from scenefit import Analysis, Combined, Measurement, Plot, Results, Scene
 from scenefit.interfaces.analysis import Measured
+from scenefit.interfaces.presenting import Column, Explanation, Finding
+from scenefit.interfaces.responses import NoiseFloor, OmitSurround, Responses
 from scenefit.tables import Labels, from_rows
-from scenefit_builtins.analyses.contrast.figures import beta_gamma
-from scenefit_builtins.analyses.contrast.names import channel_name, column, in_name
-from scenefit_builtins.analyses.contrast.regions import FITTED, Region, by_region, is_grey
-from scenefit_builtins.analyses.summaries import scenes_summary
+from scenefit_builtins.analyses.contrast import columns, report, statistics
+from scenefit_builtins.analyses.contrast.columns import STATISTICS, column_name
 from scenefit_builtins.detectors.regions import Window
-from scenefit_builtins.distributions.weibull import Weibull
 from scenefit_builtins.features.gaussian import Sigma
 from scenefit_builtins.features.magnitude import Magnitude
-from scenefit_builtins.phrases import CAUSES, listed, quoted
+from scenefit_builtins.filters.colour import is_grey
+from scenefit_builtins.filters.lgn import OPPONENT_CHANNELS
 
 Weights = tuple[float, float, float]
 ChannelName = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$", max_length=30)]
-
-OPPONENT: dict[str, Weights] = {
-    "grey": (0.3, 0.58, 0.11),
-    "blue_yellow": (0.25, 0.25, -0.5),
-    "red_green": (0.5, -0.5, 0),
-}
-STATISTICS = (*FITTED, "mean", "cv")
-NO_COLOUR = "no_colour"
-CUT_DISC = "cut_disc"
-EMPTY: Labels = {"status": None, "n": None, **dict.fromkeys(("coverage", "flat_fraction", *STATISTICS), math.nan)}
 
 
 class Contrast(Analysis):
@@ -41,130 +32,102 @@ class Contrast(Analysis):
     type: Literal["contrast"] = "contrast"
     sigmas: tuple[Sigma, ...] = Field((1.5, 3.0, 6.0), min_length=1, max_length=12, description="Scales, in pixels.")
     channels: dict[ChannelName, Weights] = Field(
-        OPPONENT, min_length=1, max_length=8, description="Each channel's weights of red, green and blue."
+        OPPONENT_CHANNELS, min_length=1, max_length=8, description="Each channel's weights of red, green and blue."
     )
     discs: tuple[Annotated[float, Field(ge=0.01, le=180)], ...] = Field(
         (1.5, 5.0),
         max_length=8,
         description="Radii of central discs, in degrees. They are added for scenes whose size in degrees is known.",
     )
+    noise_floor: NoiseFloor = True
+    omit_surround: OmitSurround = True
 
-    column_docs: ClassVar = {
-        "scenes": {
-            "<statistic>_<channel>_s<sigma>": "`scale`, `beta`, `gamma`, `mean` or `cv` of the whole picture. In a "
-            "name, `p` stands for the decimal point.",
-            "<statistic>_<channel>_s<sigma>_r<radius>deg": "The same within a central disc.",
-        },
-        "contrast": {
-            "channel": "The channel's name.",
-            "sigma": "In pixels.",
-            "radius": "The disc's, in degrees. Empty for the whole picture.",
-            "status": "`ok`, or why there is no fit. `no_colour` is a colour channel of a grey picture.",
-            "n": "The number of pixels with a response.",
-            "coverage": "Their share of the picture or disc.",
-            "flat_fraction": "The share of them that the fit set aside as flat. The mean and `cv` keep them.",
-            "scale": "The Weibull's usual scale, β·γ^(1/γ), in full scale per pixel.",
-            "beta": "In full scale per pixel.",
-            "gamma": "The Weibull's shape.",
-            "mean": "Of the gradient magnitude, in full scale per pixel.",
-            "cv": "Its standard deviation over its mean.",
-        },
-    }
+    column_docs: ClassVar = {"contrast": columns.LONG_TABLE}
+    references: ClassVar = (
+        "Scholte, H. S., Ghebreab, S., Waldorp, L., Smeulders, A. W. M. and Lamme, V. A. F. (2009). Brain responses "
+        "strongly correlate with Weibull image statistics when processing natural images. Journal of Vision, 9(4), 29.",
+    )
 
     @field_validator("sigmas", "discs")
     @classmethod
     def _distinct(cls, numbers: tuple[float, ...]) -> tuple[float, ...]:
-        if len(set(map(in_name, numbers))) < len(numbers):
+        if len(set(map(columns.number_in_name, numbers))) < len(numbers):
             raise ValueError("a value is repeated")
         return numbers
 
     def measure(self, scene: Scene) -> Measurement:
-        regions = self._regions(scene)
+        # The whole picture has no radius.
+        areas: dict[float | None, float] = {None: math.prod(scene.shape)}
+        if scene.degrees_per_pixel:
+            areas |= {radius: math.pi * (radius / scene.degrees_per_pixel) ** 2 for radius in self.discs}
+        discs = Window(radii=self.discs) if len(areas) > 1 else None
+        shown = next(iter(self.channels)), columns.main_sigma(self.sigmas), None
+
         rows: list[Labels] = []
+        arrays, surround_fraction = {}, 0.0
         for channel, weights in self.channels.items():
-            absent = not round(sum(weights), 12) and is_grey(scene.image)
+            # A channel whose weights sum to zero is a colour difference.
+            is_absent = not round(sum(weights), 12) and is_grey(scene.image)
             for sigma in self.sigmas:
+                if is_absent:
+                    cells = statistics.without_colour()
+                    rows += [{"channel": channel, "sigma": sigma, "radius": radius, **cells} for radius in areas]
+                    continue
                 feature = Magnitude(sigma=sigma, channel=weights)
-                found = [{"status": NO_COLOUR}] * len(regions) if absent else by_region(scene, feature, regions)
-                for region, row in zip(regions, found, strict=True):
-                    rows.append({"channel": channel, "sigma": sigma, "radius": region.radius, **EMPTY, **row})
-        columns = {
-            column(name, row["channel"], row["sigma"], row["radius"]): row[name]
-            for first in range(len(regions))
-            for row in rows[first :: len(regions)]
-            for name in STATISTICS
-        }
-        return Measurement({"contrast": from_rows(rows)}, columns)
+                responses = Responses.of(scene, feature, noise_floor=self.noise_floor, omit_surround=self.omit_surround)
+                surround_fraction = responses.surround_fraction
+                regions = chain(responses.binned(tiled=False), responses.binned(discs, tiled=False) if discs else ())
+                for (radius, area), binned in zip(areas.items(), regions, strict=True):
+                    cells = statistics.statistics(binned, area)
+                    rows.append({"channel": channel, "sigma": sigma, "radius": radius, **cells})
+                    if (channel, sigma, radius) == shown and cells["status"] == "ok":
+                        arrays["outline"] = statistics.outline(binned.histogram)
+                        arrays["weibull"] = np.array([cells["scale"], cells["gamma"]])
+        wide = _wide(rows, list(areas)) | {"surround_fraction": surround_fraction}
+        return Measurement({"contrast": from_rows(rows)}, wide, arrays)
+
+    def describe(self) -> Mapping[str, Column]:
+        return columns.describe(list(self.channels), self.sigmas, self.discs)
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
-        """Beside the medians, how many scenes each shortcoming touches."""
+        """Count the scenes that each shortcoming touches."""
         counts: Counter[str] = Counter()
         for each in measured:
             table = each.measurement.tables["contrast"]
             counts.update(sorted(set(table["status"]) - {"ok"}))
-            shares = zip(table["radius"], table["coverage"], strict=True)
-            counts[CUT_DISC] += any(radius and share < 0.9 for radius, share in shares)
-        arrays = {name: np.array([count]) for name, count in counts.items()}
-        return Combined({"summary": scenes_summary(measured)}, arrays=arrays)
+            coverages = zip(table["radius"], table["coverage"], strict=True)
+            counts[report.CUT_DISC] += any(radius and coverage < report.WHOLE_DISC for radius, coverage in coverages)
+        return Combined(arrays={name: np.array([count]) for name, count in counts.items()})
 
-    def statistics(self, columns: Sequence[str]) -> list[str]:
-        """`scale` follows from β and γ."""
-        return [name for name in columns if not name.startswith("scale_")]
+    def findings(self, results: Results) -> Iterator[Finding]:
+        return report.findings(results, self.name, self._settings)
 
-    def findings(self, results: Results) -> Iterator[str]:
-        summary = results.table("summary", self, None)
-        rows = {row["statistic"]: row for row in summary.to_dict("records")} if len(summary) else {}
-        sigma, total = sorted(self.sigmas)[len(self.sigmas) // 2], int((results.scenes["status"] == "ok").sum())
-        for channel in self.channels:
-            beta, gamma = (rows.get(f"median {column(name, channel, sigma)}") for name in ("beta", "gamma"))
-            if beta and gamma:
-                over = f"the median of {beta['n']:,} scenes has " if beta["n"] > 1 else ""
-                estimates = f"β = {quoted(beta)} and γ = {quoted(gamma)}"
-                yield f"In the {channel_name(channel)} channel at σ = {sigma:g} pixels, {over}{estimates}."
-        causes = {name: int(count[0]) for name, count in results.arrays(self).items()}
-        if self.discs and (unknown := total - int(results.scenes["degrees_per_pixel"].notna().sum())):
-            how = "--set source.width_degrees=20" if results.spec["source"] else "Scene(image, degrees_per_pixel=0.02)"
-            cure = f"state the size in degrees, as in {how}"
-            yield f"There are no central discs in {_share(unknown, total)}: {cure}."
-        if cut := causes.pop(CUT_DISC, 0):
-            place = "`coverage` in contrast.csv"
-            yield f"Over a tenth of a disc lies outside the picture's valid part in {_share(cut, total)}; see {place}."
-        for status, count in causes.items():
-            cause = "a grey picture has no colour channels" if status == NO_COLOUR else CAUSES[status]
-            yield f"Some cells are empty in {_share(count, total)}: {cause}."
+    def notes(self, results: Results) -> Iterator[str]:
+        return report.notes(results, self.name, self._settings)
 
     def figures(self, results: Results) -> Iterator[Plot]:
-        return beta_gamma(results.table("scenes", self), list(self.channels), self.sigmas)
+        return report.figures(results, self.name, self._settings)
+
+    def explain(self, results: Results, scene: str) -> Explanation:
+        return report.explain(results.arrays(self, scene), self._settings)
 
     def methods(self) -> str:
-        channels = "; ".join(
-            "{}: {:g} R {:+g} G {:+g} B".format(channel_name(name), *rgb) for name, rgb in self.channels.items()
-        )
-        discs = ""
-        if self.discs:
-            discs = (
-                f" and, where its size in degrees was known, within central discs of radius {_listed(self.discs, '°')}"
-            )
-        return (
-            f"Gaussian gradient magnitude was taken at σ = {_listed(self.sigmas)} pixels in each channel ({channels}). "
-            f"Over the whole picture{discs}, we took its mean and its coefficient of variation, and fitted "
-            f"{Weibull().methods()}, with flat areas set aside."
-        )
+        return report.methods(self._settings)
 
-    def _regions(self, scene: Scene) -> list[Region]:
-        regions = [Region(None, None, math.prod(scene.shape))]
-        if self.discs and scene.degrees_per_pixel:
-            discs = Window(radii=self.discs).masks(scene, np.ones(scene.shape, bool))
-            for radius, disc in zip(self.discs, discs, strict=True):
-                regions.append(Region(radius, disc.pixels, math.pi * (radius / scene.degrees_per_pixel) ** 2))
-        return regions
+    def methods_used(self, results: Results) -> str:
+        return report.methods_used(results, self.name, self._settings)
+
+    @property
+    def _settings(self) -> report.Settings:
+        return report.Settings(self.channels, self.sigmas, self.discs, self.noise_floor, self.omit_surround)
 
 
-def _listed(numbers: Sequence[float], unit: str = "") -> str:
-    return listed([f"{number:g}{unit}" for number in numbers])
-
-
-def _share(count: int, total: int) -> str:
-    if count < total:
-        return f"{count:,} of {total:,} scenes"
-    return "these scenes" if total > 1 else "this scene"
+def _wide(rows: list[Labels], radii: list[float | None]) -> Labels:
+    """Lay the long table's rows out as one: the whole picture's statistics, each disc's, then the floors' shares."""
+    wide = {}
+    for radius in radii:
+        for row in (row for row in rows if row["radius"] == radius):
+            wide |= {column_name(name, row["channel"], row["sigma"], radius): row[name] for name in STATISTICS}
+    for row in (row for row in rows if row["radius"] is None):
+        wide[column_name("floor_fraction", row["channel"], row["sigma"])] = row["floor_fraction"]
+    return wide
