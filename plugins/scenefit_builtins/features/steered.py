@@ -124,7 +124,7 @@ class Steered(GaussianFeature):
         fx, fy = self.derivatives(scene, rows, columns)
         chosen, count, mean, largest = magnitude_summary(fx, fy, where, rows, columns)
         skips_pixels = not self.stride and stride > 1
-        return _Gradients(fx, fy, chosen, pixels / count if skips_pixels and count else 1, mean, largest)
+        return _Gradients(fx, fy, chosen, pixels / count if skips_pixels and count else 1.0, mean, largest)
 
 
 def automatic_stride(sigma: float, pixels: int) -> int:
