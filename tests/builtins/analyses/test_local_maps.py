@@ -40,9 +40,41 @@ def test_other_models_agree_with_a_fit_to_the_window_alone(distribution):
     assert {name: found.item() for name, found in maps.items()} == pytest.approx(alone, rel=0.02)
 
 
+@pytest.mark.parametrize("signed", [False, True])
+def test_values_within_the_floor_are_censored(signed):
+    values = stats.gennorm.rvs(0.8, size=(64, 64), random_state=0)
+    values = (values if signed else np.abs(values)).astype(np.float32)
+    distribution, floor = SymmetricWeibull() if signed else OneSidedGGD(), 0.4
+    sizes = np.abs(values.ravel()).astype(float)
+    censored = stats.CensoredData.left_censored(np.maximum(sizes, floor), sizes < floor)
+    shape, _, _ = stats.halfgennorm.fit(censored, 1, floc=0, scale=1)
+    for faint in (values, 0, 1e-9 * values):
+        maps = fit_windows(np.where(np.abs(values) < floor, faint, values), distribution, 64, 16, 1, floor)
+        assert maps["gamma" if signed else "theta"].item() == pytest.approx(shape, rel=0.01)
+
+
+def test_a_frame_and_dither_change_nothing():
+    picture = np.rint(10 * np.where(np.arange(320) % 160 < 100, NOISE, 0)) + 100
+    dithered = picture + np.random.default_rng(1).uniform(-0.05, 0.05, picture.shape)
+    plain = maps_of(picture)["gamma"]
+    np.testing.assert_allclose(maps_of(dithered)["gamma"], plain, rtol=0.02)
+    np.testing.assert_allclose(maps_of(np.pad(picture, 16))["gamma"][2:-2, 2:-2], plain[1:-1, 1:-1], rtol=0.02)
+
+
+def test_a_coarse_map_gives_the_same_windows():
+    coarse = maps_of(NOISE, feature={"type": "magnitude", "sigma": 3, "stride": 2})
+    np.testing.assert_allclose(coarse["gamma"], maps_of(NOISE, feature={"type": "magnitude"})["gamma"], rtol=0.03)
+
+
+def test_windows_too_small_for_sigma_give_no_estimate():
+    measurement = LocalMaps(feature={"type": "magnitude", "sigma": 6}, window=16).measure(scenefit.Scene(NOISE))
+    assert np.isnan(measurement.arrays["gamma"]).all()
+    assert "too small for σ = 6" in measurement.columns["maps_note"]
+
+
 def test_real_windows_agree_with_a_fit_to_each_alone(data):
     scene = next(iter(scenefit.read("images", [data / "photos" / "100007.jpg"])))
-    analysis = LocalMaps(stride=64)
+    analysis = LocalMaps(stride=64, noise_floor=False)
     maps, values = analysis.measure(scene).arrays, next(analysis.feature.maps(scene)).values
     for i, j in np.ndindex(maps["gamma"].shape):
         top, left = int(maps["row"][i] - 31.5), int(maps["column"][j] - 31.5)

@@ -1,27 +1,33 @@
-import accuracy
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import ndimage, optimize, special
 
 import scenefit
 from scenefit import Scene
-from scenefit_builtins.features import steered
 from scenefit_builtins.features.steered import Steered
 
 ROWS, COLUMNS = np.indices((400, 420))
 NOISE = np.random.default_rng(0).normal(size=ROWS.shape)
 TEXTURE = np.exp(12 * ndimage.gaussian_filter(NOISE, 4))
-FIT = {"analyses": [{"type": "fit", "feature": "steered", "distributions": ["symmetric_weibull"]}]}
 
 
-@pytest.fixture(params=["direct", "polar"])
-def either_way(request, monkeypatch):
-    monkeypatch.setattr(steered, "POLAR_FROM", 0 if request.param == "polar" else np.inf)
+def fits_of(image, **feature):
+    analysis = {"type": "fit", "feature": Steered(**feature), "distributions": ["symmetric_weibull"]}
+    return scenefit.run({"analyses": [analysis]}, [image], jobs=1).fits
 
 
-def assert_accurate(scene, directions):
-    for name, error in accuracy.errors(scene, directions):
-        assert abs(error) < (0.05 if "misfit" in name else 0.005), name
+def censored_fit(values, floor):
+    """β and γ of a symmetric Weibull about zero, by plain maximum likelihood."""
+    sizes = np.abs(values) / floor
+    above, within = np.log(sizes[sizes >= 1]), np.mean(sizes < 1)
+
+    def cost(logs):
+        log_scale, gamma = logs[0], np.exp(logs[1])
+        density = -np.exp(gamma * (above - log_scale)).mean() - log_scale - special.gammaln(1 + 1 / gamma)
+        return -(1 - within) * density - within * np.log(special.gammainc(1 / gamma, np.exp(-gamma * log_scale)))
+
+    scale, gamma = np.exp(optimize.minimize(cost, [2, 0], options={"gtol": 1e-6}).x)
+    return floor * scale / gamma ** (1 / gamma), gamma
 
 
 def test_directions_run_anticlockwise_from_rightward():
@@ -31,56 +37,71 @@ def test_directions_run_anticlockwise_from_rightward():
     assert Steered(directions=3).angles.tolist() == [0, 120, 240]
 
 
+@pytest.mark.parametrize("floored", [False, True])
+@pytest.mark.parametrize(("stride", "tolerance"), [(1, 1e-3), (3, 1e-3), (None, 0.01)])
 @pytest.mark.parametrize(
     "image",
     [
         TEXTURE,
         np.sin(0.2 * COLUMNS + 0.013 * ROWS) + 0.001 * NOISE,
-        np.where(ROWS < 200, np.sin(0.2 * COLUMNS), TEXTURE),
+        np.sin(np.pi * COLUMNS / 6 + 0.1) + 0.001 * NOISE,
+        np.sin(np.pi * ROWS / 4 + 0.1) + 0.001 * NOISE,
         np.where(ROWS < 200, 1, TEXTURE),
         NOISE + 2 * COLUMNS,
     ],
-    ids=["texture", "grating", "stripes", "flat", "ramp"],
+    ids=["texture", "grating", "period 12 across", "period 8 down", "flat", "ramp"],
 )
-def test_histograms_are_those_of_the_maps(either_way, image):
-    scene, feature = Scene(image), Steered(directions=24)
+def test_histograms_are_those_of_the_maps(image, stride, tolerance, floored):
+    scene, feature = Scene(image), Steered(directions=12, stride=stride)
     where = feature.valid(scene) & (COLUMNS % 7 > 0)
-    rows = [stack.rows(slice(i, i + 1)) for stack in feature.histograms(scene, where) for i in range(len(stack.labels))]
-    values = [each.values[where] for each in feature.maps(scene)]
+    floors = feature.noise_floors(scene, where) if floored else ()
+    stacks = feature.histograms(scene, where, floors=floors)
+    rows = [stack.rows(slice(i, i + 1)) for stack in stacks for i in range(len(stack.labels))]
+    values = [each.values[each.sampled(where)] for each in feature.maps(scene)]
     pool = np.concatenate([*values, *(-each for each in values)])
     for row, raw in zip(rows, [*values, pool], strict=True):
-        n = where.sum()
-        assert row.counts.sum() + row.zeros[0] == pytest.approx(n)
-        assert row.zeros[0] / n == pytest.approx(np.mean(raw == 0), abs=1e-3)
+        n = values[0].size
+        assert row.n[0] == pytest.approx(n)
+        assert row.zeros[0] / n == pytest.approx(np.mean(raw == 0), abs=3 * tolerance)
         expected = np.histogram(raw[raw != 0], row.edges)[0] / raw.size
-        assert np.abs(np.cumsum(row.counts[0] / n - expected)).max() < 0.01
+        assert np.abs(np.cumsum(row.counts[0] / n - expected)).max() < 2 * tolerance
+        tiles = row.units.counts[0].sum(axis=1)
+        merged = row.counts[0].reshape(-1, 4).sum(axis=1)
+        np.testing.assert_allclose(tiles / tiles.sum(), merged / merged.sum(), atol=1e-6)
 
 
-def test_estimates_are_those_of_the_raw_responses(either_way):
-    assert_accurate(Scene(TEXTURE), (0, 25, None))
+def test_all_directions_share_a_floor_of_a_tenth_of_the_mean_response():
+    scene, feature = Scene(TEXTURE), Steered()
+    mean = np.mean([np.nanmean(np.abs(each.values)) for each in feature.maps(scene)])
+    assert feature.noise_floors(scene, feature.valid(scene)) == pytest.approx([mean / 10] * 36, rel=0.005)
 
 
-def test_estimates_are_those_of_the_raw_responses_of_a_photograph(data):
-    assert_accurate(next(scenefit.read("images", [data / "vanhateren"])), (25, 90))
+def test_maps_keep_the_scenes_shape_unless_a_stride_is_asked_for():
+    scene = Scene(TEXTURE)
+    full, coarse = next(Steered().maps(scene)), next(Steered(stride=3).maps(scene))
+    assert (full.values.shape, coarse.stride) == (scene.shape, 3)
+    np.testing.assert_array_equal(coarse.values, full.values[::3, ::3])
 
 
-@pytest.mark.parametrize("ground", [0, 128, 255])
-def test_a_texture_keeps_its_gamma_on_a_flat_ground(ground):
-    from skimage.data import gravel
+def test_estimates_are_those_of_every_raw_response_of_a_photograph(data):
+    scene = next(iter(scenefit.read("images", [data / "vanhateren"])))
+    fx, fy = (ndimage.gaussian_filter(scene.luminance, 3, order)[12:-12, 12:-12] for order in ((0, 1), (1, 0)))
+    floor = 0.1 * 2 / np.pi * np.hypot(fx, fy).mean()
+    fits = fits_of(scene).set_index("direction")
+    for angle in (25, 90):
+        responses = special.cosdg(angle) * fx - special.sindg(angle) * fy
+        row = fits.loc[angle]
+        assert (row.beta, row.gamma) == pytest.approx(censored_fit(responses - row.mu, floor), rel=0.005)
+        assert row.n == responses.size
 
-    texture = gravel()[:300, :300]
-    scenes = [Scene(texture, name="alone"), Scene(np.pad(texture, 150, constant_values=ground), name="laid")]
-    alone, laid = scenefit.run(FIT, scenes, jobs=1).scenes.gamma
-    assert laid == pytest.approx(alone, 0.001)
 
-
-@pytest.mark.parametrize(("image", "status"), [(np.ones((80, 80)), "constant"), (NOISE[:20, :20], "too_sparse")])
+@pytest.mark.parametrize(("image", "status"), [(np.ones((120, 120)), "constant"), (NOISE[:20, :20], "too_small")])
 def test_a_scene_with_nothing_to_fit_says_so(image, status):
-    fits = scenefit.run(FIT, [image], jobs=1).fits
+    fits = fits_of(image)
     assert set(fits.status) == {status}
     assert fits.gamma.isna().all()
 
 
 def test_the_rounding_noise_of_a_ramp_is_not_fitted():
-    fits = scenefit.run(FIT, [(100 * COLUMNS).astype(np.uint16)], jobs=1).fits
+    fits = fits_of((100 * COLUMNS).astype(np.uint16))
     assert set(fits.status[fits.direction.notna()]) == {"constant"}

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import ndimage
 
 from scenefit.stats.collection import Collection
 from scenefit.stats.histogram import Histogram
+from scenefit.stats.log_bins import log_bin, lower_edge, signed_bin, signed_bin32
 from scenefit.stats.sample import Sample
-from scenefit.stats.tiling import Tiling
 
 
 @given(st.integers(0, 999), st.integers(-30, 30), st.sampled_from([0, 0.5, -1000]))
@@ -45,10 +44,25 @@ def test_merging_cells_keeps_weight_and_mean():
     np.testing.assert_allclose(cells.mean(cells.values), sample.values.mean(axis=1))
 
 
-def test_tiles_are_long_where_the_correlation_is():
-    noise = np.random.default_rng(0).normal(size=(256, 256))
-    everywhere = np.ones(noise.shape, bool)
-    assert Tiling.of(everywhere, noise).shape == (8, 8)
-    rows, columns = Tiling.of(everywhere, ndimage.gaussian_filter(noise, (8, 1))).shape
-    assert rows <= 4 < 10 <= columns
-    assert Tiling.of(everywhere, ndimage.gaussian_filter(noise, 20)).shape == (1, 1)
+@given(st.integers(0, 999), st.floats(1e-3, 3), st.sampled_from([np.float32, np.float64]))
+def test_no_bin_straddles_the_noise_floor(seed, floor, dtype):
+    values = np.random.default_rng(seed).laplace(size=(60, 70)).astype(dtype)
+    histogram = Histogram.of(values, noise_floor=floor)
+    np.testing.assert_array_equal(histogram.counts[0], np.histogram(values.astype(float), histogram.edges)[0])
+    assert {-floor, floor} <= set(histogram.edges[::4])
+    assert histogram.floor_fraction[0] == np.mean(np.abs(values.astype(float)) < floor)
+
+
+def test_units_do_not_wrap_around():
+    unit = np.arange(3000) % 1000
+    counts = Histogram.of_points(np.arange(1.0, 3001), unit, 1000).units.counts
+    np.testing.assert_array_equal(counts[0].sum(axis=0), 3)
+    with pytest.raises(ValueError, match="a unit from 0 to 998"):
+        Histogram.of_points(np.arange(1.0, 3001), unit, 999)
+
+
+@given(st.floats(2.0**-100, 2.0**100, width=32), st.integers(0, 8), st.sampled_from([-1, 1]))
+def test_a_log_bin_holds_its_value_in_either_precision(size, bits, sign):
+    number = log_bin(size, bits)
+    assert lower_edge(number, bits) <= size < lower_edge(number + 1, bits)
+    assert signed_bin32(np.float32(sign * size), bits, -40) == signed_bin(sign * size, bits, -40)
