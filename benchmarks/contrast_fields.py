@@ -67,4 +67,4 @@ def _reshaping(truth):
     chances = stats.norm.pdf(log_contrasts) / stats.norm.pdf(log_contrasts).sum()
     exceeded = special.ndtr(-np.exp(log_sizes[:, None] - log_contrasts)) @ chances
     log_targets = np.log(truth.isf(exceeded))
-    return lambda product: np.sign(product) * np.exp(np.interp(np.log(np.abs(product)), log_sizes, log_targets))
+    return lambda product: np.sign(product) * np.exp(np.interp(np.log(np.abs(product) + 1e-30), log_sizes, log_targets))

@@ -1,4 +1,4 @@
-"""Chooses the route to a fit's p-value and standard errors."""
+"""Chooses the route to a fit's p-value and standard errors: that for independent draws, or that for units."""
 
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -6,70 +6,110 @@ from itertools import compress
 import numpy as np
 
 from scenefit.stats import anderson_darling, dependent, independent, likelihood
-from scenefit.stats.dependent import Split
 from scenefit.stats.estimation import best_of_family
 from scenefit.stats.evidence import Evidence
 from scenefit.stats.family import Family
+from scenefit.stats.gaps import Noise
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params
 from scenefit.stats.sample import Sample
+from scenefit.stats.split import Split
 from scenefit.tables import Array
 
 TOO_FEW = "no standard errors: this estimator needs more values before they can be trusted"
+UNTESTABLE = "no p-value: the family has no testable maximum likelihood fit to these values"
+UNSTABLE = "no standard errors: the estimate fails when some of the values are left out"
 
 
 @dataclass
 class Assessor:
-    """Gives p-values and standard errors for fits to one stack. What all distributions share is worked out once."""
+    """Gives p-values and standard errors for fits to one stack. What all distributions share is worked out once.
+
+    Parameters
+    ----------
+    histogram : Histogram or None
+        The values by unit. Independent draws need it only for an estimator other than maximum likelihood.
+    independent : bool
+        Whether the values are independent draws.
+    doubt : str
+        Why no p-value or standard error would be honest, if the caller knows of a reason.
+    """
 
     histogram: Histogram | None
-    """The values by unit. Independent draws need it only for an estimator other than maximum likelihood."""
     independent: bool = False
     doubt: str = ""
-    """Why no p-value or standard error would be honest, if the caller knows of a reason."""
-    _wholes: dict[bool, Split] = field(default_factory=dict, init=False)
+    _splits: dict[bytes, Split] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, histogram: Histogram) -> "Assessor":
         """For correlated values, which `histogram` counts by tile or scene."""
         few = histogram.units.counts.shape[2] < dependent.FEWEST_UNITS
-        return cls(histogram, doubt=dependent.too_few(histogram.units) if few else "")
+        return cls(histogram, doubt=dependent.too_few(histogram.units.layout) if few else "")
 
     def evidence(self, distribution: Family, whole: Sample, ok: Array, params: Params, misfit: Array) -> Evidence:
-        sample = whole.rows(ok)
-        model = family = Model.on(sample, distribution, params)
-        by_likelihood = distribution.estimator == "ml"
-        if not by_likelihood:  # A² has no usable null at any other estimate, so the family is tested at this one.
-            family = replace(model, params=best_of_family(distribution, sample))
-            misfit = anderson_darling.misfit(distribution, sample, family.params)
-        held = likelihood.cusps(model, sample)
-        smooth = replace(model, free=model.free & ~held)
+        """Test a distribution, and give the standard errors of its estimates.
 
-        if self.independent and by_likelihood:
-            found = Evidence(misfit, independent.stderr(smooth, sample), sample.n, [""])
-        else:
-            assert self.histogram is not None
-            split = self._split(self.histogram, whole).rows(ok)
-            if by_likelihood:
-                parts = dependent.sandwich(split, smooth)
-            else:
-                parts = dependent.jackknife(self.histogram, ok, model)
-            found = dependent.evidence(split, family, parts, dependent.too_few(self.histogram.units))
+        Parameters
+        ----------
+        distribution : Distribution
+            The family, with its estimator.
+        whole : Sample
+            The values that it describes, in every row of the stack.
+        ok : ndarray of bool
+            The rows that have estimates. `params`, `misfit` and the result have these rows only.
+        params : dict of ndarray
+            The estimates.
+        misfit : ndarray
+            A²/n at those.
+        """
+        sample = whole.rows(ok)
+        estimate = Model.on(sample, distribution, params)
+        cusps = likelihood.cusps(estimate, sample)
+        differentiable = replace(estimate, free=estimate.free & ~cusps)
+        by_likelihood = distribution.estimator == "ml"
+        # A² has no usable null distribution at any other estimate, so the family is tested at its likeliest.
+        likeliest = estimate if by_likelihood else replace(estimate, params=best_of_family(distribution, sample))
+
         if self.independent:
-            p_value = independent.p_value(family, sample, misfit) if np.isfinite(misfit[0]) else misfit
-            found = replace(found, p_value=p_value, units=sample.n, note=[""])
+            if by_likelihood:
+                stderr = independent.stderr(differentiable, sample)
+            else:  # The draws were dealt at random into units.
+                misfit = anderson_darling.misfit(distribution, sample, likeliest.params)
+                stderr, _ = dependent.standard_errors(self._split(whole, ok), self._jackknife(ok, estimate))
+            found = Evidence(independent.p_value(likeliest, sample, misfit), stderr, sample.n, [""])
+        else:
+            split = self._split(whole, ok)
+            replicates = dependent.sandwich(split, differentiable) if by_likelihood else self._jackknife(ok, estimate)
+            found = dependent.evidence(split, likeliest, replicates)
+
         if (few := sample.n < distribution.fewest_for_errors(params)).any():
             found = _without_errors(found, few)
-        return _explained(found, distribution.estimated, held)
+        return _explained(found, distribution.estimated, cusps)
 
-    def _split(self, histogram: Histogram, sample: Sample) -> Split:
-        if sample.tail_start is not None:
-            return Split.of(histogram, histogram.sample.beyond(sample.tail_start))
-        counts_zeros = sample.noise_floor is not None and bool(histogram.zeros.any())
-        if counts_zeros not in self._wholes:
-            self._wholes[counts_zeros] = Split.of(histogram, replace(histogram.sample, noise_floor=sample.noise_floor))
-        return self._wholes[counts_zeros]
+    def noise(self, whole: Sample, rows: Array) -> Noise:
+        """How means over the chosen `rows` of a sample would vary, for comparing models."""
+        if self.independent or self.doubt:
+            return Noise(whole.rows(rows).condensed, None, np.full(np.count_nonzero(rows), self.doubt, object))
+        split = self._split(whole, rows)
+        return Noise(split.cells, split, dependent.doubts(split))
+
+    def _jackknife(self, rows: Array, estimate: Model) -> Params:
+        assert self.histogram is not None
+        return dependent.jackknife(self.histogram, rows, estimate)
+
+    def _split(self, sample: Sample, rows: Array) -> Split:
+        """The chosen `rows` of `sample` by unit. It may hold raw values, so they are found again in the histogram."""
+        histogram, tail_start = self.histogram, sample.tail_start
+        assert histogram is not None
+        zeros_count = (histogram.zeros > 0) & (sample.n > histogram.sample.n + histogram.zeros / 2)
+        # Models of the same values share one split.
+        key = (zeros_count if tail_start is None else tail_start).tobytes()
+        if key not in self._splits:
+            binned = replace(histogram.sample, noise_floor=sample.noise_floor)
+            binned = binned if tail_start is None else binned.beyond(tail_start)
+            self._splits[key] = Split.of(histogram, binned, zeros_count)
+        return self._splits[key].rows(rows)
 
 
 def _without_errors(found: Evidence, rows: Array) -> Evidence:
@@ -80,15 +120,10 @@ def _without_errors(found: Evidence, rows: Array) -> Evidence:
 
 def _explained(found: Evidence, names: list[str], cusps: Array) -> Evidence:
     """With a note in every row that lacks a p-value or a standard error."""
-    gaps = np.isnan(sum(found.stderr.values(), np.zeros(len(cusps)))).tolist()
-    rows = zip(found.note, np.isnan(found.p_value).tolist(), gaps, cusps.tolist(), strict=True)
-    notes = [note or _note(untested, gap, list(compress(names, held))) for note, untested, gap, held in rows]
+    untested = np.isnan(found.p_value)
+    lacks_error = np.isnan(sum(found.stderr.values(), np.zeros(len(cusps))))
+    notes = list(found.note)
+    for row in np.flatnonzero(untested | lacks_error | cusps.any(axis=1)):
+        at_cusp = f"no standard error for {', '.join(compress(names, cusps[row]))}: the likelihood has a cusp"
+        notes[row] = notes[row] or (UNTESTABLE if untested[row] else UNSTABLE if lacks_error[row] else at_cusp)
     return replace(found, note=notes)
-
-
-def _note(untested: bool, incomplete: bool, names: list[str]) -> str:
-    if untested:
-        return "no p-value: the family has no testable maximum likelihood fit to these values"
-    if incomplete:
-        return "no standard errors: the estimate fails when some of the values are left out"
-    return f"no standard error for {', '.join(names)}: the likelihood has a cusp" if names else ""

@@ -11,12 +11,23 @@ from scenefit.tables import Array
 
 @dataclass(frozen=True)
 class Evidence:
-    """One value a row. NaN stands where no honest value exists, and `note` says why."""
+    """A test of a family and the errors of a fit, for each row of a stack. NaN stands where no honest value exists.
+
+    Attributes
+    ----------
+    p_value : ndarray
+        For the hypothesis that the family is the true one.
+    stderr : dict of ndarray
+        Of each reported quantity.
+    units : ndarray
+        The effective number of independent units behind these. An interval has one degree of freedom fewer.
+    note : list of str
+        Why something is missing.
+    """
 
     p_value: Array
     stderr: Params
     units: Array
-    """The effective number of independent units behind these."""
     note: list[str]
 
 
@@ -26,6 +37,12 @@ def reported(model: Model, params: Params) -> Params:
 
 
 def in_reported_units(model: Model, steps: Array) -> Params:
-    """Small changes in the parameters, of shape (rows, parameters, any), as changes in each reported quantity."""
-    nudged = reported(model, model.nudged(SMALL_STEP))
-    return {name: np.einsum("pk,kpa->ka", (at[1:] - at[0]) / SMALL_STEP, steps) for name, at in nudged.items()}
+    """Turn small changes in the parameters into changes in each reported quantity, by the delta method.
+
+    `steps` has the shape (rows, parameters, changes), and each result the shape (rows, changes).
+    """
+    changes = {}
+    for name, nudged in reported(model, model.nudged(SMALL_STEP)).items():
+        slopes = (nudged[1:] - nudged[0]) / SMALL_STEP
+        changes[name] = np.einsum("pr,rpc->rc", slopes, steps)
+    return changes

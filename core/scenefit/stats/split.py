@@ -8,7 +8,7 @@ import numpy as np
 from scenefit.jit import kernel, plain
 from scenefit.stats import variance
 from scenefit.stats.grid import Grid
-from scenefit.stats.histogram import Histogram, Units
+from scenefit.stats.histogram import Histogram
 from scenefit.stats.sample import Sample
 from scenefit.stats.variance import Layout
 from scenefit.tables import Array
@@ -48,26 +48,37 @@ class Split:
     smoothness: Array
 
     @classmethod
-    def of(cls, histogram: Histogram, sample: Sample) -> "Split":
-        """Split `sample`, which is the histogram's own or the tails of that, by the histogram's units."""
-        # Units are counted in wider bins than the whole is, so cells must be made of those.
-        wide_bounds = np.arange(0, histogram.edges.size, Grid.MERGED)
-        wide_bins = sample.merged(np.broadcast_to(wide_bounds, (len(sample), wide_bounds.size)))
+    def of(cls, histogram: Histogram, sample: Sample, zeros_count: Array) -> "Split":
+        """Split the values that a model was fitted to by the histogram's units.
+
+        Parameters
+        ----------
+        histogram : Histogram
+            All the values.
+        sample : Sample
+            The histogram's own, or the tails of that. What lies within its noise floor becomes one cell.
+        zeros_count : ndarray of bool
+            The rows whose exact zeros, which a histogram keeps apart from its bins, are among the values.
+        """
+        bins = wide_bins(sample)
         # A sample of the tails has none of the inner bins, and a part of the bin in which each tail starts.
-        kept = np.fmin(wide_bins.weights / np.diff(histogram.sample.cumulative[:, :: Grid.MERGED]), 1)
+        kept = np.fmin(bins.weights / np.diff(histogram.sample.cumulative[:, :: Grid.MERGED]), 1)
 
-        unit_counts = histogram.units.counts
-        if sample.noise_floor is not None and histogram.zeros.any():  # Exact zeros count, in a bin of their own.
-            place = np.count_nonzero(wide_bins.values[0] < 0)
-            wide_bins, kept = wide_bins.with_zeros(histogram.zeros), np.insert(kept, place, 1, axis=1)
-            unit_counts = np.insert(unit_counts, place, histogram.units.zeros, axis=1)
-        cuts = wide_bins.cuts(CELLS)
+        if zeros_count.any():
+            zeros_column = np.count_nonzero(bins.values < 0, axis=1)[:, None]
+            bins = bins.with_zeros(histogram.zeros * zeros_count)
+            cuts = bins.cuts(CELLS)
+            after_zeros = cuts > zeros_column  # The units' counts lack that column, so these cuts are one less there.
+            counts = _count_by_cell(plain(histogram.units.counts), kept, cuts - after_zeros)
+            rows = np.flatnonzero(zeros_count)
+            counts[rows, after_zeros[rows].argmax(axis=1) - 1] += histogram.units.zeros[rows]
+        else:
+            cuts = bins.cuts(CELLS)
+            counts = _count_by_cell(plain(histogram.units.counts), kept, cuts)
 
-        counts = _count_by_cell(plain(unit_counts), kept, cuts)
         observed, share, excess = _compare_units(counts)
-        layout = layout_of(histogram.units)
-        replicates = variance.replicates(excess, share, layout)
-        return cls(wide_bins.merged(cuts), observed, replicates, share, layout, _smoothness(observed, share, excess))
+        layout, smoothness = histogram.units.layout, _smoothness(observed, share, excess, sample)
+        return cls(bins.merged(cuts), observed, variance.replicates(excess, share, layout), share, layout, smoothness)
 
     def rows(self, chosen: Array) -> "Split":
         """The rows that a boolean mask picks."""
@@ -88,28 +99,26 @@ class Split:
         return running_sum @ self.replicates
 
 
-def layout_of(units: Units) -> Layout:
-    if hasattr(units, "layout"):
-        return units.layout
-    if units.touching is None:
-        return None
-    across = int(np.flatnonzero(units.touching[0])[-1]) if len(units.touching) > 1 else 1
-    return len(units.touching) // across, across
+def wide_bins(sample: Sample) -> Sample:
+    """A histogram's sample in the wider bins in which its units are counted."""
+    cuts = np.arange(0, sample.values.shape[1] + 1, Grid.MERGED)
+    return sample.merged(np.broadcast_to(cuts, (len(sample), cuts.size)))
 
 
 def _compare_units(counts: Array) -> tuple[Array, Array, Array]:
     """Each cell's share of all values, each unit's share, and each unit's excess in each cell.
 
-    The excess is what a unit has in a cell, less what it would have if it were like the whole, over all values.
+    The excess is what a unit has in a cell, less what it would have if it were like the whole, over all values. It is
+    that unit's part in the error of the cell's share. It overwrites `counts`, since a new array would cost as much.
     """
     unit_sizes = counts.sum(axis=1)
     n = np.maximum(unit_sizes.sum(axis=1, keepdims=True), 1e-30)
-    observed = counts.sum(axis=2) / n
-    excess = (counts - observed[:, :, None] * unit_sizes[:, None]) / n[:, :, None]
-    return observed, unit_sizes / n, excess
+    observed = np.einsum("rcu->rc", counts) / n  # Along a short last axis, this is quicker than `sum`.
+    _turn_into_excess(counts, observed, unit_sizes, n[:, 0])
+    return observed, unit_sizes / n, counts
 
 
-def _smoothness(observed: Array, share: Array, excess: Array) -> Array:
+def _smoothness(observed: Array, share: Array, excess: Array, sample: Sample) -> Array:
     """The part of the variance of "below the median" that lies between units, as in an analysis of variance.
 
     It is about one over the number of independent values in a unit.
@@ -117,7 +126,23 @@ def _smoothness(observed: Array, share: Array, excess: Array) -> Array:
     lower_half = slice(CELLS // 2)
     below, excess_below = observed[:, lower_half].sum(axis=1), excess[:, lower_half].sum(axis=1)
     between_units = (excess_below**2 / np.maximum(share, 1e-30)).sum(axis=1)
-    return between_units / (below * (1 - below))
+    smoothness = between_units / (below * (1 - below))
+    symmetric = sample.symmetric
+    if symmetric is not None and symmetric.any() and not symmetric.all() and sample.tail_start is None:
+        # A pool of directions is half below its median in every unit, so the directions must tell for it. In
+        # simulations its test starts to reject too often at two thirds of the smoothness at which theirs does.
+        smoothness[symmetric] = 1.5 * smoothness[~symmetric].mean()
+    return smoothness
+
+
+@kernel
+def _turn_into_excess(counts: Array, observed: Array, unit_sizes: Array, n: Array) -> None:
+    for row in range(len(counts)):
+        sizes, per_value = unit_sizes[row], np.float32(1) / n[row]
+        for cell in range(counts.shape[1]):
+            by_unit, usual_share = counts[row, cell], observed[row, cell]
+            for unit in range(sizes.size):
+                by_unit[unit] = (by_unit[unit] - usual_share * sizes[unit]) * per_value
 
 
 @kernel

@@ -25,7 +25,7 @@ class Tiling:
     columns: Array
 
     @classmethod
-    def of(cls, where: Array, *maps: Array, ignore_zeros: bool = True) -> "Tiling":
+    def of(cls, where: Array) -> "Tiling":
         """Tile the pixels that the boolean map `where` chooses.
 
         The grid is 8×8, or 4×16, 2×32 or 1×64 if that makes the tiles squarer. Each row of tiles has about the same
@@ -48,12 +48,6 @@ class Tiling:
     def shape(self) -> tuple[int, int]:
         """The number of tiles down and across."""
         return self.rows.size - 1, self.columns.size - 1
-
-    @property
-    def touching(self) -> Array:
-        """Which tiles share a side."""
-        row, column = np.divmod(np.arange(self.shape[0] * self.shape[1]), self.shape[1])
-        return np.abs(row[:, None] - row) + np.abs(column[:, None] - column) == 1
 
     def tiles_at(self, where: Array) -> Array:
         """The number of the tile of each pixel that `where` chooses, in the order of ``values[where]``."""

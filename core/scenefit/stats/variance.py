@@ -20,8 +20,6 @@ SLOW = 8
 """The cosines up to one wave each way, which see changes that span a few tiles."""
 QUICK_FROM = 15
 """The cosines from this one on have more than one and a half waves, and see what differs from tile to tile."""
-FEWEST_UNITS = 4.5
-"""In effective units: five scenes of like size will do, and five of which one has most of the pixels will not."""
 
 
 class Variance(NamedTuple):
@@ -62,8 +60,10 @@ def replicates(parts: Array, share: Array, layout: Layout) -> Array:
     # has a variance of 1 over the values. With equal tiles it has that already, but a mask makes them unequal.
     wave_variance = share @ waves**2 - (share @ waves) ** 2
     gain = 1 / np.sqrt(np.maximum(wave_variance, 1e-6))
-    sums = parts.reshape(-1, len(waves)) @ waves  # As one matrix product, which is quicker than one a row.
-    return sums.reshape(*parts.shape[:2], -1) * gain[:, None].astype(parts.dtype)
+    one_product = parts.reshape(-1, len(waves)) @ waves  # Quicker than a matrix product for each row.
+    sums = one_product.reshape(*parts.shape[:2], waves.shape[1])
+    sums *= gain[:, None].astype(sums.dtype)
+    return sums
 
 
 def variance(squares: Array, share: Array, layout: Layout) -> Variance:
@@ -95,6 +95,16 @@ def variance(squares: Array, share: Array, layout: Layout) -> Variance:
     # it leaves 8 degrees of freedom at a half, and 2 at a third.
     quick_share = np.minimum(squares[..., QUICK_FROM:].mean(axis=-1) / largest, 1)
     return Variance(largest, np.maximum(most_freedom * quick_share**3, SLOWEST))
+
+
+def common_freedom(freedom: Array) -> Array:
+    """One number of degrees of freedom for several statistics of the same units, which lie along the first axis.
+
+    Each statistic's own is a noisy reading of how alike the tiles are. Their harmonic mean is steadier, and leans to
+    the least. A statistic with no variance has NaN, and is left out.
+    """
+    known = np.isfinite(freedom)
+    return known.sum(axis=0) / np.where(known, 1 / freedom, 0).sum(axis=0)
 
 
 @functools.cache

@@ -1,0 +1,245 @@
+"""How far models lie behind the best of them in log likelihood, and how sure that is. docs/ranking.md derives it."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from scenefit.stats import likelihood, variance
+from scenefit.stats.likelihood import Model
+from scenefit.stats.parameters import Params, as_columns, chosen
+from scenefit.stats.sample import Sample
+from scenefit.stats.split import Split
+from scenefit.stats.variance import Variance
+from scenefit.tables import Array
+
+NATS_IN_A_BIT = np.log(2)
+ALPHA = 0.05
+"""Intervals miss with this chance."""
+CLOSE_IMITATION = 0.02
+"""One family is within another if that one can take their difference in log density down to this share."""
+IMITATION_ROUNDS = 30
+
+
+@dataclass(frozen=True)
+class Noise:
+    """How much a mean over the values would vary if they were drawn again.
+
+    Attributes
+    ----------
+    cells : Sample
+        The values, or bins that stand for them.
+    split : Split or None
+        The same cells by tile or scene. None for independent draws.
+    doubt : ndarray of str
+        For each row, why no interval or p-value would be honest. Empty where they would be.
+    """
+
+    cells: Sample
+    split: Split | None
+    doubt: Array
+
+    def spread(self, per_value: Array) -> Array:
+        """The variance among single values of a quantity of shape (..., rows, cells)."""
+        return _spread(self.cells, per_value)
+
+    def of_mean(self, per_value: Array) -> Variance:
+        """The variance of that quantity's mean."""
+        if self.split is None:
+            freedom = np.broadcast_to(self.cells.n - 1, per_value.shape[:-1])
+            return Variance(self.spread(per_value) / freedom, freedom)
+        replicates = (per_value[..., None, :] @ self.split.replicates)[..., 0, :]
+        return variance.variance(replicates**2, self.split.share, self.split.layout)
+
+
+class Gaps(NamedTuple):
+    """How far models lie behind a rival, in bits a value. NaN stands where no honest value exists.
+
+    Attributes
+    ----------
+    bits, low, high : ndarray
+        The gap, and its 95% interval.
+    p_value : ndarray
+        For the hypothesis that the model is as good as its rival.
+    """
+
+    bits: Array
+    low: Array
+    high: Array
+    p_value: Array
+
+
+def behind_best(models: Sequence[Model], sample: Sample, noise: Noise) -> tuple[Array, Gaps]:
+    """Find each row's best model, and each model's gap to it.
+
+    Parameters
+    ----------
+    models : sequence of Model
+        Each at its maximum likelihood fit to `sample`. NaN parameters leave a model out of a row.
+    sample : Sample
+        The values, which are the same for all.
+    noise : Noise
+        How means over those values vary.
+
+    Returns
+    -------
+    best : ndarray of int, of shape (rows,)
+    gaps : Gaps
+        Of shape (models, rows). The best model has a gap of zero, and neither interval nor p-value.
+    """
+    means = np.array([sample.mean(likelihood.pointwise(each.distribution, sample, each.params)) for each in models])
+    terms = np.array([likelihood.pointwise(each.distribution, noise.cells, each.params) for each in models])
+    sizes = np.array([each.free.sum(axis=1) for each in models])
+    running, rows = np.isfinite(means), np.arange(len(sample))
+
+    # As in AIC, each parameter costs one nat among all independent values. Of those there may be far fewer than pixels.
+    likeliest = np.where(running, means, -np.inf).argmax(axis=0)
+    cost = _one_over_independent_values(terms[likeliest, rows] - terms, noise)
+    best = np.where(running, means - sizes * cost, -np.inf).argmax(axis=0)
+
+    lead = np.where(running, means[best, rows] - means, np.nan)
+    differences, extra = terms[best, rows] - terms, sizes[best, rows] - sizes
+    error, of_loglik = noise.of_mean(differences), noise.of_mean(terms[best, rows])
+    # The log likelihood itself follows contrast, and so is a second reading of how alike the tiles are.
+    freedom = variance.common_freedom(np.array(np.broadcast_arrays(error.freedom, of_loglik.freedom)))
+    error = Variance(error.value, freedom)
+    # Any pair might have come out as the best and another, so the intervals must hold for all pairs at once.
+    pairs = np.maximum(special.comb(running.sum(axis=0), 2), 1)
+    gaps = between_rivals(lead, error, extra, cost, pairs)
+
+    nested, widening = np.zeros(means.shape, bool), np.ones(means.shape)
+    for larger, smaller in itertools.permutations(range(len(models)), 2):
+        met = (best == larger) & running[smaller] & (extra[smaller] > 0)
+        # Nesting is a property of the two families, so one row can tell.
+        if met.any() and _can_imitate(models[larger], terms[smaller], noise.cells, int(met.argmax())):
+            nested[smaller, met] = True
+            widening[smaller, met] = _widening(models[larger], differences[smaller], noise.cells)[met]
+    if nested.any():
+        gaps = Gaps(*np.where(nested, between_nested(lead, error, extra, cost, pairs, widening), gaps))
+
+    untested = (np.arange(len(models))[:, None] == best) | (noise.doubt != "")
+    return best, Gaps(gaps.bits, *np.where(untested, np.nan, (gaps.low, gaps.high, gaps.p_value)))
+
+
+def between_rivals(lead: Array, error: Variance, extra: Array, cost: Array, pairs: Array) -> Gaps:
+    """The gap between two models of which neither contains the other, by Vuong's test.
+
+    Parameters
+    ----------
+    lead : ndarray
+        The first model's mean log likelihood less the second's, in nats.
+    error : Variance
+        The variance of `lead`, to first order.
+    extra : ndarray
+        How many more parameters the first has.
+    cost : ndarray
+        What a parameter is charged, in nats a value.
+    pairs : ndarray
+        The number of pairs of models over which the risk of error is shared (Bonferroni).
+
+    References
+    ----------
+    .. [1] Vuong, Q. H. (1989). Likelihood ratio tests for model selection and non-nested hypotheses. Econometrica 57,
+       307-333.
+    """
+    gap = lead - extra * cost
+    # Where the two fits nearly coincide, the first-order variance vanishes. What is left is the noise of fitting: half
+    # a χ² times `cost` for each parameter that they do not share.
+    stderr = np.sqrt(error.value + np.maximum(np.abs(extra), 1) * cost**2 / 2)
+    p_value = 2 * special.stdtr(error.freedom, -np.abs(gap) / stderr)
+    reach = special.stdtrit(error.freedom, 1 - ALPHA / pairs / 2) * stderr
+    return _in_bits(gap, gap - reach, gap + reach, p_value * pairs)
+
+
+def between_nested(
+    lead: Array, error: Variance, extra: Array, cost: Array, pairs: Array, widening: Array | float = 1.0
+) -> Gaps:
+    """The gap between a model and a special case of it, by a likelihood ratio test that allows for correlation.
+
+    The parameters are those of `between_rivals`. `widening` is how many times too large `error` is for the test,
+    because it was measured at the fits and not where they coincide.
+    """
+    gap, directions = lead - extra * cost, np.maximum(extra, 1)
+    # The lead is half a squared distance between the fits, so it is its root that has normal errors. As the fits come
+    # together the first form of the root's error becomes 0 / 0, and the second is its limit.
+    root = np.sqrt(np.maximum(lead, 0))
+    root_stderr = np.where(lead > cost, np.sqrt(error.value) / (2 * root), np.sqrt(cost / 2))
+    p_value = special.fdtrc(directions, error.freedom, widening * (root / root_stderr) ** 2 / directions)
+
+    reach = np.sqrt(directions * special.fdtri(directions, error.freedom, 1 - ALPHA / pairs)) * root_stderr
+    # Errors shrink on the way down to zero. This power of the lead allows for that, and is the root if they do not.
+    # It puts the lower end at zero just when the test does not reject.
+    power = 0.5 / np.sqrt(widening)
+    low = root**2 * np.fmax(1 - 2 * power * reach / root, 0) ** (1 / power)
+    return _in_bits(gap, np.minimum(low, np.maximum(gap, 0)), (root + reach) ** 2, p_value * pairs)
+
+
+def _in_bits(gap: Array, low: Array, high: Array, p_value: Array) -> Gaps:
+    return Gaps(gap / NATS_IN_A_BIT, low / NATS_IN_A_BIT, high / NATS_IN_A_BIT, np.minimum(p_value, 1))
+
+
+def _widening(larger: Model, differences: Array, cells: Sample) -> Array:
+    """The variance of the `differences` in log density between nested models, over twice their mean.
+
+    For close fits this is 1. For a normal within a heavy-tailed family it can pass 10, which would leave the test no
+    power where the normal is at its worst. It is taken under the `larger` model, so that any further variance, which
+    comes of both models being wrong, still counts against the test. It never exceeds the same ratio among the values.
+    """
+    inner_cuts = np.arange(1, cells.values.shape[1])
+    edges = cells.bounds(np.broadcast_to(inner_cuts, (len(cells), inner_cuts.size)))
+    cdf = larger.distribution.cdf(edges, as_columns(larger.params))
+    expected = replace(cells, weights=np.diff(cdf, prepend=0, append=1) * (cells.weights > 0))
+    ratios = [_spread(each, differences) / (2 * each.mean(differences)) for each in (expected, cells)]
+    widening = np.minimum(*ratios)
+    return np.where(widening > 0, widening, 1)  # Fits that coincide give 0 / 0.
+
+
+def _spread(cells: Sample, per_value: Array) -> Array:
+    return cells.mean((per_value - cells.mean(per_value)[..., None]) ** 2)
+
+
+def _one_over_independent_values(differences: Array, noise: Noise) -> Array:
+    """For each row, the variance of a mean of the models' `differences` over the variance of a single value's."""
+    least = 1 / noise.cells.n
+    if noise.split is None:
+        return least
+    ratios = noise.of_mean(differences).value / noise.spread(differences)
+    known = np.isfinite(ratios)  # A model that failed has none, and nor has the one that the others are taken from.
+    return np.fmax(np.where(known, ratios, 0).sum(axis=0) / known.sum(axis=0), least)
+
+
+def _can_imitate(model: Model, target: Array, cells: Sample, row: int) -> bool:
+    """Whether some member of the `model`'s family has the log likelihoods `target`, which another has in that `row`.
+
+    If so the other family is nested in this one, or is a limit of it. Trying it out serves any pair of families, those
+    of plugins and SciPy too. The search is for least squares, by Gauss and Newton's method.
+    """
+    only = np.array([row])
+    family, cells, target = model.distribution, cells.rows(only), target[row]
+    model = Model(family, chosen(model.params, only), model.spread[only], model.free[only])
+    start = likelihood.pointwise(family, cells, model.params)[0]
+    # Far out in a tail that only one of them has, the difference is vast and would throw the first steps off.
+    root_weights = np.sqrt(cells.weights[0] * np.exp(-np.abs(start - target)))
+
+    def misses(trials: Params) -> Array:
+        return (target - likelihood.pointwise(family, cells, trials)[:, 0]) * root_weights
+
+    at_first = distance = np.linalg.norm((target - start) * root_weights)
+    for _ in range(IMITATION_ROUNDS):
+        nudged = misses(model.nudged(likelihood.SMALL_STEP))
+        if not np.isfinite(nudged).all():
+            return False
+        step = np.linalg.lstsq((nudged[0] - nudged[1:]).T / likelihood.SMALL_STEP, nudged[0], rcond=1e-7)[0]
+        trials = model.moved(likelihood.STRIDES[:, None, None] * step / max(np.abs(step).max(), 1))
+        distances = np.nan_to_num(np.linalg.norm(misses(trials), axis=1), nan=np.inf)
+        nearest = distances.argmin()
+        if distances[nearest] <= CLOSE_IMITATION * at_first:
+            return True
+        if distances[nearest] > 0.98 * distance:  # It has come as near as it will.
+            return False
+        moved = {name: trials[name][nearest] for name in family.estimated}
+        model, distance = replace(model, params=model.params | moved), distances[nearest]
+    return False
