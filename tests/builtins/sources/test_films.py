@@ -100,16 +100,18 @@ def test_a_variable_frame_rate(tmp_path, read, name):
     assert np.array_equal([scene.image for scene in even], [expected[step] for step in (0, 2, 2, 2, 2, 3, 3, 3)])
 
 
-@pytest.mark.parametrize("pixels", ["yuv420p", "yuv444p", "yuv420p10le"])
+@pytest.mark.parametrize("pixels", ["yuv420p", "yuv422p", "yuv420p10le"])
+@pytest.mark.parametrize("degrees", [0, 90])
 @pytest.mark.parametrize("colour_range", [1, 2])
 @pytest.mark.parametrize(("matrix", "code"), [("ITU601", 6), ("ITU709", 1)])
-def test_colour_range_and_matrix(tmp_path, read, pixels, colour_range, matrix, code):
+def test_colour_range_and_matrix(tmp_path, read, pixels, degrees, colour_range, matrix, code):
     def tag(stream):
         stream.codec_context.color_range, stream.codec_context.colorspace = colour_range, code
+        stream.set_display_rotation(degrees)
 
     colours = np.array([(20, 20, 20), (235, 235, 235), (200, 40, 60), (30, 190, 90)], np.uint8)
     pictures = [np.tile(colour, (32, 32, 1)) for colour in colours]
-    write(tmp_path / "colours.mkv", pictures, None, tag, pixels, dst_colorspace=matrix, dst_color_range=colour_range)
+    write(tmp_path / "colours.mp4", pictures, None, tag, pixels, dst_colorspace=matrix, dst_color_range=colour_range)
     found = [255 * (scene.image[9, 9] / scene.full_scale) for scene in read("images", tmp_path)]
     np.testing.assert_allclose(found, colours, atol=3)
 

@@ -13,12 +13,10 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
 from scenefit import SceneError
-from scenefit.pixels import upright
 from scenefit.scene import check_size
 from scenefit.tables import Labels
+from scenefit_builtins.sources.formats.film_display import Display
 from scenefit_builtins.sources.formats.film_index import has_no_display_times, open_film, read_index, timestamp
 from scenefit_builtins.sources.formats.raster import Raster, import_extra
 
@@ -27,20 +25,6 @@ B_FRAME = 3
 
 MOST_B_FRAMES = 16
 """H.264 allows no more in a row."""
-
-FULL_RANGE = 2
-"""FFmpeg's number for values that run from 0 to 255, where a film's usually run from 16 to 235."""
-
-ORIENTATIONS = {
-    (-1, 0, 0, 1): 2,
-    (-1, 0, 0, -1): 3,
-    (1, 0, 0, -1): 4,
-    (0, 1, 1, 0): 5,
-    (0, 1, -1, 0): 6,
-    (0, -1, -1, 0): 7,
-    (0, -1, 1, 0): 8,
-}
-"""EXIF's number for each turn and mirror image, by the upper left 2×2 block of a display matrix."""
 
 _this_thread = threading.local()
 
@@ -66,8 +50,7 @@ class Decoder:
     def __init__(self, path: Path) -> None:
         self._av = import_extra("av", "films")
         self._path = path
-        self._converter = self._av.video.reformatter.VideoReformatter()
-        self._orientation: int | None = None
+        self._display: Display | None = None
         self._open()
 
     def picture(self, wanted: int, keyframe: int) -> Raster:
@@ -79,7 +62,9 @@ class Decoder:
         is_damaged = any(keyframe <= stamp <= self._depends_until for stamp in self._damage)
         if self._reached != wanted or is_damaged:
             raise SceneError("it is damaged at this frame, or at one that this frame depends on")
-        return self._raster(self._frame)
+        if self._display is None or not self._display.suits(self._frame):
+            self._display = Display(self._stream, self._frame)
+        return self._display.show(self._frame)
 
     def close(self) -> None:
         self._frames.close()
@@ -169,36 +154,6 @@ class Decoder:
                 ready, run = [(each, frame.pts) for each in run], []
         yield from ready
         yield from ((each, math.inf) for each in run)
-
-    def _raster(self, frame: Any) -> Raster:
-        """RGB of full range and square pixels, as a player shows it."""
-        if self._orientation is None:
-            self._orientation = _orientation(frame)
-        components = frame.format.components
-        is_deep = components[0].bits > 8
-        has_alpha = any(component.is_alpha for component in components)
-        layout = ("rgba64le" if has_alpha else "rgb48le") if is_deep else ("rgba" if has_alpha else "rgb24")
-        width = round(frame.width * (self._stream.sample_aspect_ratio or 1))
-        check_size(frame.height, width)
-        # The matrix from YUV comes with the frame. Its range must be passed on.
-        converted = self._converter.reformat(
-            frame, width=width, format=layout, src_color_range=frame.color_range, dst_color_range=FULL_RANGE
-        )
-        values = upright(converted.to_ndarray(), self._orientation)
-        white = float(np.iinfo(values.dtype).max)
-        return Raster(
-            values, self._stream.codec_context.codec.canonical_name.upper(), white, orientation=self._orientation
-        )
-
-
-def _orientation(frame: Any) -> int:
-    """Phones store a film as the sensor saw it, with a matrix that turns it."""
-    side_data = frame.side_data.get("DISPLAYMATRIX")
-    if side_data is None:
-        return 1
-    block = np.frombuffer(bytes(side_data), np.int32).reshape(3, 3)[:2, :2].ravel()
-    signs = np.rint(block / max(1, abs(block).max())).astype(int)
-    return ORIENTATIONS.get(tuple(signs.tolist()), 1)
 
 
 def _decoder_of(path: Path) -> Decoder:
