@@ -18,6 +18,8 @@ ORIENTATION_TAG = 274
 SIDEWAYS = (5, 6, 7, 8)
 """The orientations that exchange rows and columns."""
 
+BITS_TAG, PHOTOMETRIC_TAG, WHITE_IS_ZERO = 258, 262, 0
+
 COLUMNS_IN_CACHE = 256
 
 WayUp = Literal["stored", "upright"]
@@ -143,6 +145,15 @@ def _deep_grey(picture: "Image") -> Array:
     values = native(np.asarray(picture))
     if picture.mode == "I" and picture.format in ("PNG", "PPM"):  # Pillow widens their 16 bits to 32.
         values = values.astype(np.uint16)
+    # Pillow leaves these tags of a TIFF file unapplied.
+    tags = getattr(picture, "tag_v2", {})
+    bits = tags.get(BITS_TAG)
+    if picture.mode == "I" and bits == (16,):
+        values = values.astype(np.int16)
+    elif picture.mode.startswith("I;16") and bits == (12,):
+        values = values / 4095
+    if tags.get(PHOTOMETRIC_TAG) == WHITE_IS_ZERO:
+        values = (65535 if values.dtype == np.uint16 else 1) - values
     if "transparency" in picture.info:
         opaque = values != picture.info["transparency"]
         return np.dstack([values, opaque.astype(values.dtype)])

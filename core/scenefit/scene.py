@@ -125,7 +125,7 @@ class Scene:
         if self.mask is not None:
             self.mask = np.nan_to_num(self._registered(self.mask, "mask")) != 0
         if np.any(hidden):
-            self._restrict(~np.reshape(hidden, (*self.shape, -1)).any(axis=2))
+            self._restrict(~np.asarray(np.reshape(hidden, (*self.shape, -1)).any(axis=2)))
         self._separate_alpha()
         self._accept_range()
         self._check_scale()
@@ -261,19 +261,20 @@ class Scene:
             self.image = upright(stored, self.orientation)
             self.file_format = self.file_format or {"MPO": "JPEG"}.get(picture.format or "", picture.format or "")
         for name in ("mask", "range"):
-            values = getattr(self, name)
-            own_orientation = 1
-            if is_pillow(values):
-                stored = shown_pixels(pillow_pixels(values)) if name == "mask" else np.asarray(values)
-                own_orientation = pillow_orientation(values)
-                values = upright(stored, own_orientation)
-            if values is not None and is_pillow(picture) and own_orientation == 1:
-                values = self._turned_like_image(np.asanyarray(values), name)
-            setattr(self, name, values)
+            overlay, own_orientation = getattr(self, name), 1
+            if is_pillow(overlay):
+                stored = _pillow_mask(overlay) if name == "mask" else np.asarray(overlay)
+                own_orientation = pillow_orientation(overlay)
+                overlay = upright(stored, own_orientation)
+            if overlay is not None and is_pillow(picture) and own_orientation == 1:
+                overlay = self._turned_like_image(np.asanyarray(overlay), name)
+            setattr(self, name, overlay)
 
     def _turned_like_image(self, values: Array, name: str) -> Array:
-        if self.orientation == 1 or (values := values.squeeze()).ndim != 2:
+        """A mask or range map that came with a Pillow image, upright."""
+        if self.orientation == 1 or values.squeeze().ndim != 2:
             return values
+        values = values.squeeze()
         lies = way_up(values.shape, self.shape, self.orientation)
         if lies is None:
             raise self.error(
@@ -399,6 +400,10 @@ def share_of_ties(stored: Array, valid: Array) -> float:
     blocks = valid[:-1, :-1] & valid[:-1, 1:] & valid[1:, :-1] & valid[1:, 1:]
     tied = (stored[:-1, :-1] == stored[1:, 1:]) & (stored[:-1, 1:] == stored[1:, :-1])
     return int(np.count_nonzero(tied & blocks)) / max(1, int(np.count_nonzero(blocks)))
+
+
+def _pillow_mask(picture: Any) -> Array:
+    return shown_pixels(pillow_pixels(picture), lossy=picture.format in ("JPEG", "MPO", "AVIF"))
 
 
 def _is_coarse_type(dtype: np.dtype) -> bool:

@@ -27,6 +27,8 @@ BLANK = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "NULL", "null")
 
 DECIMAL = re.compile(r"[-+]?\d*(?P<mark>[.,])\d+(?:[eE][-+]?\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<gap>[., '\xa0\u202f])\d{3}((?P=gap)\d{3})*((?!(?P=gap))[.,]\d+)?")
+"""A number with its thousands set apart, such as 1,720.25 or 1 720,25."""
 PLAIN_NUMBER = re.compile(r"[-−]?(0|[1-9][0-9]{0,14})([.,][0-9]+([eE][-+]?[0-9]{1,2})?|[eE][-+][0-9]{1,2})?")
 """A number that is unlikely to be a label: no leading zero, no more digits than a float holds, and not like 12e3."""
 
@@ -64,7 +66,7 @@ class Spreadsheet:
 
     def number(self, cell: str) -> str:
         """`cell` with a decimal point and a plain minus sign. Raises `ValueError` if it can be read in two ways."""
-        cell = cell.replace("−", "-")
+        cell = _ungrouped(cell.replace("−", "-"))
         decimal = DECIMAL.fullmatch(cell)
         if decimal is None:
             return cell
@@ -243,7 +245,7 @@ def _workbook_rows(path: Path, data: bytes, required: str | None) -> Rows:
 def _cell_text(value: object) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
-    return "" if value is None else str(value)
+    return "" if value is None else FORMULA_GUARD.sub("", str(value))
 
 
 def _numbered(rows: Iterable[Iterable[str]]) -> Rows:
@@ -289,9 +291,15 @@ def _decimal_marks(rows: Rows, delimiter: str) -> frozenset[str]:
     return frozenset(marks or ("," if delimiter == ";" else "."))
 
 
+def _ungrouped(cell: str) -> str:
+    """A number without its thousands separators, unless the only one could be a decimal mark."""
+    grouped = GROUPED.fullmatch(cell)
+    return cell.replace(grouped["gap"], "") if grouped and not MAYBE_THOUSANDS.fullmatch(cell) else cell
+
+
 def _is_number(cell: str) -> bool:
     try:
-        float(cell.replace("−", "-").replace(",", "."))
+        float(_ungrouped(cell.replace("−", "-")).replace(",", "."))
     except ValueError:
         return False
     return "_" not in cell  # Python alone reads 1_2 as twelve.

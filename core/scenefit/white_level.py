@@ -18,6 +18,9 @@ USUAL_LEVELS = (255, 1023, 4095, 16383, 65535)
 MOST_OVERSHOOT = 2
 """Filters and noise take floats of 0 to 1 somewhat past 1, but not past this."""
 
+DARKEST_PEAK = 32
+"""Floats that all lie below this are likelier to be radiance or a simulation than a dark picture of 0 to 255."""
+
 MOST_UNDERSHOOT = 0.25
 """Floats that reach further below zero than this share of their maximum are signed data, which have no white."""
 
@@ -73,6 +76,6 @@ def _suspect_floats(image: Array) -> float:
     if not math.isfinite(lowest + highest):
         finite = image[np.isfinite(image)]
         lowest, highest = float(finite.min(initial=0)), float(finite.max(initial=0))
-    if highest <= MOST_OVERSHOOT or lowest < -MOST_UNDERSHOOT * highest:
+    if highest < DARKEST_PEAK or lowest < -MOST_UNDERSHOOT * highest:
         return math.nan
     return float(next((level for level in USUAL_LEVELS if highest <= MOST_OVERSHOOT * level), USUAL_LEVELS[-1]))

@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from scenefit import Scene, SceneError
@@ -138,3 +139,17 @@ def test_ties_are_counted_in_rounded_range_only():
     steps = np.tile(np.arange(1, 17) // 3, (16, 1))  # The first two columns are holes.
     assert Scene(GREY, range=steps).depth_ties == pytest.approx(9 / 13)
     assert Scene(GREY, range=steps * 1.0).depth_ties == 0
+
+
+@pytest.mark.parametrize(
+    ("stored", "options", "expected"),
+    [
+        (GREY.astype("u2") * 257, {"photometric": "miniswhite"}, 1 - GREY / 255),
+        (GREY.astype("u2") * 16, {"bitspersample": 12}, GREY * 16.0 / 4095),
+        (GREY.astype("i2") * 100, {}, GREY * 100.0 / 32767),
+    ],
+)
+def test_a_pillow_image_of_a_deep_tiff_means_what_the_file_does(stored, options, expected):
+    file = io.BytesIO()
+    tifffile.imwrite(file, stored, **options)
+    np.testing.assert_allclose(Scene(Image.open(file)).luminance, expected, atol=1e-12)

@@ -59,3 +59,8 @@ def test_other_files_are_refused(tmp_path, name, cause):
     (tmp_path / name).touch()
     with pytest.raises(SpecError, match=cause):
         read_spreadsheet(tmp_path / name)
+
+
+def test_thousands_separators_are_dropped_where_they_are_clear(read):
+    sheet = read("a;b\nw;1.720,25\nx;1 720,25\ny;-1.234.567\nz;1,720.25\n")
+    assert sheet.numbers(1) == [1720.25, 1720.25, -1234567, 1720.25]

@@ -9,14 +9,30 @@ from scenefit.testing.common import check_component, pickled, require, same, sur
 
 
 def check_source(source: Source) -> None:
-    """It lists distinct scenes, the same each time, and loads each alike in any order and in any process."""
+    """Check that a source lists distinct scenes, the same each time, and loads each alike in any order and process.
+
+    Parameters
+    ----------
+    source : Source
+        With something to read. Its first two scenes and its last are loaded.
+
+    Raises
+    ------
+    AssertionError
+        With the rule that the source breaks.
+
+    Examples
+    --------
+    >>> from scenefit.spec.experiment import resolve_source
+    >>> check_source(resolve_source({"type": "dead_leaves", "count": 2, "width": 16, "height": 16}, []))
+    """
     check_component(source)
     entries = source.scan().entries
     names = {entry.name for entry in entries}
     require(entries, "scan() found no scene; give the source something to read")
     require(len(names - {""}) == len(entries), "each entry needs a name of its own")
     require(source.scan().entries == entries, "scan() must list the same entries each time")
-    chosen = entries[:2] + entries[2:][-1:]
+    chosen = entries if len(entries) <= 3 else [*entries[:2], entries[-1]]
     survives(chosen, "pickling, which takes entries to the workers", pickled)
     scenes = [source.load(entry) for entry in chosen]
     for entry, scene in reversed(list(zip(chosen, scenes, strict=True))):

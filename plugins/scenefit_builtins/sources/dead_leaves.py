@@ -10,6 +10,8 @@ from scenefit import Array, Entry, Listing, Scene, Source
 from scenefit.jit import kernel
 
 BATCH = 4096
+"""Leaves drawn at a time, until no pixel is bare."""
+
 DARKEST, BRIGHTEST = 0.1, 0.9
 
 
@@ -47,6 +49,7 @@ class DeadLeaves(Source):
     def load(self, entry: Entry) -> Scene:
         leaves = self.leaves(entry)
         rng = self._rng(entry, 1)
+        # Leaves are numbered from the nearest, so sorting keeps each nearer than any that it hides.
         distance = np.sort(rng.random(leaves.max() + 1))
         shade = self.coupling * (1 - distance) + (1 - self.coupling) * rng.random(distance.size)
         grey = DARKEST + (BRIGHTEST - DARKEST) * shade
@@ -66,6 +69,7 @@ class DeadLeaves(Source):
         leaves = np.full((self.height, self.width), -1, np.int32)
         # Only leaves that can touch the picture are drawn, or a small one would wait long among far-flung centres.
         # Those of radius r fall in an area of (w + 2r)(h + 2r), which weights the density r⁻³.
+        # Radii come from that cdf, tabulated by the trapezoid rule. A grid that is even in log r adds a factor r.
         radii = np.geomspace(self.min_radius, self.max_radius, 1025)
         weights = (self.width + 2 * radii) * (self.height + 2 * radii) / radii**2
         cumulative = np.concatenate([[0], np.cumsum(weights[1:] + weights[:-1])])
@@ -95,8 +99,8 @@ def _drop(leaves: Array, x: Array, y: Array, radius: Array, visible: int, bare: 
     for leaf in range(radius.size):
         before, r = bare, radius[leaf]
         for row in range(max(0, math.ceil(y[leaf] - r)), min(leaves.shape[0], math.floor(y[leaf] + r) + 1)):
-            half = math.sqrt(max(0.0, r * r - (row - y[leaf]) ** 2))
-            first, last = math.ceil(x[leaf] - half), math.floor(x[leaf] + half)
+            half_chord = math.sqrt(max(0.0, r * r - (row - y[leaf]) ** 2))
+            first, last = math.ceil(x[leaf] - half_chord), math.floor(x[leaf] + half_chord)
             for column in range(max(0, first), min(leaves.shape[1], last + 1)):
                 if leaves[row, column] < 0:
                     leaves[row, column] = visible

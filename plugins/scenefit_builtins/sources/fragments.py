@@ -9,6 +9,7 @@ from scenefit import Array, Entry, Listing, Scene, Source
 
 DARKEST, BRIGHTEST = 0.1, 0.9
 INDEX_BITS = 32
+"""The low bits of a lot hold its pixel's index, so that the highest lot also tells who drew it."""
 
 
 class Fragments(Source):
@@ -49,15 +50,16 @@ class Fragments(Source):
         """The truth: which fragment each pixel belongs to, numbered from 0."""
         rng = self._rng(entry, 0)
         places = np.indices((self.height, self.width), float)
-        if self.roughness:
+        if self.roughness:  # A straight cut through displaced pixels is a wandering one in the picture.
             places += self.roughness * self.width * _brownian(places.shape, rng)
         y, x = places.reshape(2, -1)
         fragments = np.zeros(x.size, int)
         for _ in range(cast(int, entry.columns["generations"])):
             pivot = _random_members(fragments, rng)
-            down, across = rng.normal(size=(2, pivot.size))
-            beyond = down[fragments] * (y - y[pivot][fragments]) + across[fragments] * (x - x[pivot][fragments]) > 0
-            halves = 2 * fragments + beyond
+            normal_down, normal_across = rng.normal(size=(2, pivot.size))[:, fragments]
+            beyond_cut = normal_down * (y - y[pivot][fragments]) + normal_across * (x - x[pivot][fragments]) > 0
+            halves = 2 * fragments + beyond_cut
+            # Number the halves that hold any pixel from 0, without gaps.
             fragments = (np.cumsum(np.bincount(halves) > 0) - 1)[halves]
         return fragments.reshape(self.height, self.width)
 
@@ -87,6 +89,6 @@ def _random_members(fragments: Array, rng: np.random.Generator) -> Array:
 def _brownian(shape: tuple[int, ...], rng: np.random.Generator) -> Array:
     """Brownian surfaces of unit variance. Their level lines have dimension 1.5."""
     frequency = np.hypot(np.fft.fftfreq(shape[-2])[:, None], np.fft.rfftfreq(shape[-1]))
-    frequency[0, 0] = np.inf
+    frequency[0, 0] = np.inf  # So that the mean is zero.
     surfaces = np.fft.irfft2(np.fft.rfft2(rng.normal(size=shape)) * frequency**-1.5, shape[-2:])
     return surfaces / surfaces.std()

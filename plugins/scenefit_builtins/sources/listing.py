@@ -128,6 +128,8 @@ def _walk(roots: Sequence[str], skipped: Counter[str]) -> Iterator[tuple[str, li
             continue
         files = []
         for item in items:
+            if item.name.startswith(".scenefit"):  # A result folder's own locks and lists.
+                continue
             if not (os.path.isdir(item) if item.is_symlink() else item.is_dir()):  # noqa: PTH112
                 files.append(item.path)
             elif item.name.startswith(".") or item.name in THUMBNAIL_FOLDERS:

@@ -13,6 +13,9 @@ from scenefit_builtins.sources.formats.arrays import VAN_HATEREN
 from scenefit_builtins.sources.formats.raster import Raster
 from scenefit_builtins.sources.resize import Resize, resize_scene
 
+SCALE_OF_LIGHT = {VAN_HATEREN: 65535, "EXR": 1}
+"""These formats hold amounts of light, with no white that could be in doubt. This value stands for 1."""
+
 
 class Pictures(Source):
     """Names each scene, in its errors too, and applies the settings to files and to arrays alike."""
@@ -36,8 +39,8 @@ class Pictures(Source):
             held = self.read(entry)
         except SceneError as error:
             raise SceneError(f"scene {entry.name!r}: {error}") from error
-        named = {"name": entry.name, "group": entry.group, "columns": {**held.get("columns", {}), **entry.columns}}
-        return self._resized(Scene(**(held | named), linearize=self.linearize))
+        held["columns"] = {**held.get("columns", {}), **entry.columns}
+        return self._resized(Scene(**held, linearize=self.linearize, name=entry.name, group=entry.group))
 
     def adopt(self, scene: Scene) -> Scene:
         changes = self.settings_for(scene)
@@ -60,8 +63,7 @@ class Pictures(Source):
         elif image.dtype == np.float16:
             image = image.astype(np.float32)
         if white is None and image.itemsize > 1:
-            # Van Hateren's values are intensities, with no white that could be in doubt.
-            white = self.white_level or (65535 if picture.format == VAN_HATEREN else None)
+            white = self.white_level or SCALE_OF_LIGHT.get(picture.format)
         return {
             "image": image,
             "mask": picture.valid,

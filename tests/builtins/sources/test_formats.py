@@ -75,6 +75,7 @@ LOSSY = {
     "cmyk.jpg": lambda path, rgb: Image.fromarray(rgb).convert("CMYK").save(path),
     "grey.jpg": lambda path, rgb: Image.fromarray(rgb).convert("L").save(path),
     "lossy.webp": pillow(),
+    "a.avif": pillow(),
     "a.gif": pillow(),
     "palette.png": lambda path, rgb: Image.fromarray(rgb).quantize(16).save(path),
     "palette.bmp": lambda path, rgb: Image.fromarray(rgb).quantize(16).save(path),

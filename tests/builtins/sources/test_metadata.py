@@ -163,14 +163,7 @@ def test_a_mat_file_may_also_hold_strings_and_objects(tmp_path, only):
 
 
 def save(picture, path, **options):
-    if path.suffix == ".heic":
-        picture = picture.copy()
-        picture.info["exif"] = options.pop("exif", b"")
-        pillow_heif.from_bytes(picture.mode, picture.size, picture.tobytes()).save(
-            path, exif=picture.info["exif"] or None, **options
-        )
-    else:
-        picture.save(path, **options)
+    (pillow_heif.from_pillow(picture) if path.suffix == ".heic" else picture).save(path, **options)
 
 
 @pytest.mark.parametrize("name", ["a.avif", "a.heic"])
@@ -228,3 +221,19 @@ def test_a_valid_file_of_another_kind_is_not_called_damaged(tmp_path, only, name
         only(name)
     assert "damaged" not in str(caught.value)
     assert str(tmp_path) not in str(caught.value)
+
+
+@pytest.mark.parametrize("byteorder", "<>")
+@pytest.mark.parametrize("bits", [10, 12, 14, 24])
+def test_packed_integers_are_read_right_or_refused(tmp_path, only, byteorder, bits):
+    values = np.random.default_rng(0).integers(2**bits, size=(24, 40))
+    packed = np.packbits((values[..., None] >> np.arange(bits)[::-1] & 1).reshape(24, -1), axis=1)
+    tifffile.imwrite(tmp_path / "a.tif", packed, byteorder=byteorder, metadata=None)
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+b") as file:
+        file.pages[0].tags["ImageWidth"].overwrite(40)
+        file.pages[0].tags["BitsPerSample"].overwrite(bits)
+    if (byteorder, bits) == (">", 24):
+        with pytest.raises(SceneError, match="not supported"):
+            only()
+    else:
+        np.testing.assert_allclose(only().luminance, values / (2**bits - 1))

@@ -3,7 +3,6 @@
 from scenefit_builtins.sources.formats.reading import (
     EXTENSIONS,
     FILM_EXTENSIONS,
-    TIFF_EXTENSIONS,
     Part,
     list_parts,
     read_map,
@@ -11,13 +10,4 @@ from scenefit_builtins.sources.formats.reading import (
     read_picture,
 )
 
-__all__ = [
-    "EXTENSIONS",
-    "FILM_EXTENSIONS",
-    "TIFF_EXTENSIONS",
-    "Part",
-    "list_parts",
-    "read_map",
-    "read_mask",
-    "read_picture",
-]
+__all__ = ["EXTENSIONS", "FILM_EXTENSIONS", "Part", "list_parts", "read_map", "read_mask", "read_picture"]

@@ -11,10 +11,10 @@ from scenefit.scene import check_size
 from scenefit_builtins.sources.formats.raster import Raster, import_extra, unpremultiplied, unsupported
 
 SIGNATURE = b"v/1\x01"
-PICTURES = (("R", "G", "B", "A"), ("R", "G", "B"), ("Y", "A"), ("Y",))
-"""The channels that make a picture, in order of preference."""
-
 Channels = tuple[str, ...]
+
+PICTURES: tuple[Channels, ...] = (("R", "G", "B", "A"), ("R", "G", "B"), ("Y", "A"), ("Y",))
+"""The channels that make a picture, in order of preference."""
 
 
 def read(path: Path, variable: str | None, as_map: bool) -> Raster:
@@ -62,6 +62,7 @@ def _choose(parts: Mapping[str, list[str]], variable: str | None, as_map: bool) 
 
 def _offer(part: str, names: list[str], variable: str | None, as_map: bool) -> tuple[int, Channels] | None:
     """A part's best channels for the purpose, with a rank that is lower for a better match."""
+    depth: list[Channels]
     if variable is None or variable == part:
         layers = ["", f"{part}."]  # Renderers repeat a part's name in its channels' names.
         depth = [(f"{layer}Z",) for layer in layers] if as_map else []

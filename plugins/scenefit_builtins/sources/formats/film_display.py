@@ -12,7 +12,7 @@ from scenefit_builtins.sources.formats.raster import Raster, import_extra
 FULL_RANGE = 2
 """FFmpeg's number for values that run from 0 to 255, where a film's usually run from 16 to 235."""
 
-TURNS = {
+TURNS: dict[tuple[int, ...], tuple[int, list[tuple[str, ...]]]] = {
     (-1, 0, 0, 1): (2, [("hflip",)]),
     (-1, 0, 0, -1): (3, [("hflip",), ("vflip",)]),
     (1, 0, 0, -1): (4, [("vflip",)]),

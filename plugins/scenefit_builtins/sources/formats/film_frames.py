@@ -81,12 +81,16 @@ class Decoder:
     def _start_decoding(self) -> None:
         self._damage: list[float] = []
         """The timestamps at which decoding failed."""
+        self._sent: list[int] = []
+        """The timestamps of the packets that the codec has been given, in that order."""
         self._read_until = -math.inf
-        """The latest timestamp among the packets read so far."""
+        """The latest of those."""
         self._frames = self._with_dependencies(self._decode())
         self._step()
 
     def _step(self) -> None:
+        """Move to the next frame. Past the last, the timestamp that has been reached is infinite."""
+        self._frame: Any
         self._frame, self._depends_until = next(self._frames, (None, math.inf))
         self._reached = math.inf if self._frame is None else self._frame.pts
 
@@ -103,34 +107,35 @@ class Decoder:
         self._open()
 
     def _decode(self) -> Iterator[Any]:
-        """Frames in the order of display. Damage is noted, and decoding goes on."""
-        waiting: list[int] | None = [] if has_no_display_times(self._container, self._stream) else None
-        start = stamp = None
+        """Frames in the order of display, each with its timestamp as `pts`."""
+        must_assign_times = has_no_display_times(self._container, self._stream)
+        unassigned: list[int] = []
         for packet in self._packets():
-            previous = stamp
-            stamp = None if packet is None else timestamp(packet)
-            if stamp is not None:
-                start = stamp if start is None else start
+            if packet is not None and (stamp := timestamp(packet)) is not None:
                 packet.pts = stamp
+                self._sent.append(stamp)
                 self._read_until = max(self._read_until, stamp)
-                if waiting is not None:
-                    heapq.heappush(waiting, stamp)
-            try:
-                frames = self._stream.codec_context.decode(packet)
-            except self._av.FFmpegError:
-                if start is not None and stamp is not None and stamp < start:
-                    continue  # It is shown before the keyframe that was sought, and lacks what it depends on.
-                # A run of bad bytes is noticed where it hits a packet's header, so it may begin in the packet before.
-                self._damage.extend(each for each in (previous, stamp) if each is not None)
-                continue
-            for frame in frames:
-                if waiting:  # The frames come out in order, so each takes the earliest time that is left.
-                    frame.pts = heapq.heappop(waiting)
+                if must_assign_times:
+                    heapq.heappush(unassigned, stamp)
+            for frame in self._frames_from(packet):
+                if unassigned:  # The frames come out in order, so each takes the earliest time that is left.
+                    frame.pts = heapq.heappop(unassigned)
                 if frame.pts is None:
                     continue
-                if frame.is_corrupt or getattr(frame, "decode_error_flags", 0):
+                if frame.is_corrupt or getattr(frame, "decode_error_flags", 0):  # The codec has patched it up.
                     self._damage.append(frame.pts)
                 yield frame
+
+    def _frames_from(self, packet: Any) -> list[Any]:
+        """What the codec gives for a packet. Damage is noted, so that decoding can go on."""
+        try:
+            return list(self._stream.codec_context.decode(packet))
+        except self._av.FFmpegError:
+            # A frame shown before the keyframe where decoding began lacks what it depends on. That is no damage.
+            if self._sent and self._sent[-1] >= self._sent[0]:
+                # Bad bytes are noticed where they hit a packet's header, so they may begin in the packet before.
+                self._damage.extend(self._sent[-2:])
+            return []
 
     def _packets(self) -> Iterator[Any]:
         """The packets that can be read, and then None, which makes the codec give up the frames that it holds."""

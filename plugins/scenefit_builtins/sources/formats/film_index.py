@@ -129,7 +129,8 @@ def _intact_packets(path: Path, container: Any, stream: Any, errors: list[tuple[
     """
     is_avi = container.format.name == "avi"
     places = {entry.timestamp: entry.pos for entry in stream.index_entries} if is_avi else {}
-    count, held = 0, []
+    count = 0
+    held: list[Any] = []
     for packet in container.demux(stream):
         if packet.is_corrupt:
             break

@@ -49,10 +49,13 @@ def list_parts(path: Path, frame_rate: float | None = None) -> list[Part]:
     """The pages of a TIFF file, the frames of a film, or else the file as a whole. No pixel is decoded."""
     extension = path.suffix.lower()
     try:
-        with _quiet():
-            if extension in FILM_EXTENSIONS:
+        if extension in FILM_EXTENSIONS:
+            with _quiet():
                 return [Part(address, time) for address, time in film_index.list_frames(path, frame_rate)]
-            if extension in TIFF_EXTENSIONS and len(pages := tiff.list_pages(path)) > 1:
+        if extension in TIFF_EXTENSIONS:
+            with _quiet():
+                pages = tiff.list_pages(path)
+            if len(pages) > 1:
                 return [Part({**address, "number": number}) for number, address in enumerate(pages, 1)]
     except SpecError:
         raise

@@ -140,6 +140,9 @@ def _check(page: Any) -> None:
         raise unsupported(f"its compression is {compression}", "save it with LZW, Deflate or none")
     if page.dtype is None or page.dtype.kind == "c":
         raise unsupported(f"it holds {page.dtype or 'an unusual type of'} values", "save it as integers or floats")
+    if page.bitspersample == 24 and page.dtype.kind != "f" and page.parent.byteorder == ">":
+        # tifffile and imagecodecs return these with their bytes out of order.
+        raise unsupported("it holds big-endian integers of 24 bits", "save it with 16 or 32")
     extra = page.samplesperpixel - CHANNELS[space]
     is_multiband = CHANNELS[space] == 1 and UNSPECIFIED in page.extrasamples
     if page.imagedepth > 1 or not 0 <= extra <= 1 or is_multiband:
