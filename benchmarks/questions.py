@@ -1,18 +1,16 @@
-"""Checks and times `compare`, `match`, `contrast` and local maps.
+"""Checks and times predicted depth, `contrast` and local maps.
 
     python benchmarks/questions.py DATA [PART ...]
 
-DATA holds the folders photos, textures, vanhateren and middlebury. The parts are compare, depth, match, maps and speed;
-by default, all. Times are CPU seconds on one core, except where a whole command is timed.
+DATA holds the folders photos, textures, vanhateren and middlebury. The parts are depth, maps and speed;
+by default, all. Times are CPU seconds on one core.
 """
 
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from scipy import ndimage, stats
@@ -20,48 +18,17 @@ from threadpoolctl import threadpool_limits
 from timing import sized
 
 import scenefit
-from scenefit.sets.comparing import judge
 from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
 from scenefit_builtins.features.steered import Steered
 
 
-class Stated(scenefit.Analysis):
-    """Takes a scene's pixels for its statistics, so that sets with any statistics can be simulated."""
-
-    type: Literal["stated"] = "stated"
-
-    def measure(self, scene: scenefit.Scene) -> scenefit.Measurement:
-        return scenefit.Measurement(columns={f"x{i}": value for i, value in enumerate(scene.image[0].tolist())})
-
-
-def stated(values: np.ndarray, name: str) -> scenefit.Results:
-    scenes = [scenefit.Scene(row[None], name=f"{name}{i}") for i, row in enumerate(values)]
-    return scenefit.run({"analyses": [Stated()]}, scenes, jobs=1)
-
-
-def seconds(call: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.process_time) -> float:
+def seconds(call: Callable[[], object], repeats: int = 3) -> float:
     times = []
     for _ in range(repeats):
-        began = clock()
+        began = time.process_time()
         call()
-        times.append(clock() - began)
+        times.append(time.process_time() - began)
     return min(times)
-
-
-def check_compare(data: Path) -> None:
-    photos = list(scenefit.read("images", [data / "photos"]))
-    blurred = [
-        scenefit.Scene(ndimage.gaussian_filter(photo.image / 255, (1, 1, 0)), name=photo.name) for photo in photos
-    ]
-    for spec in ("contrast", "fragmentation"):
-        sharp, soft = (scenefit.run(spec, scenes, jobs=1) for scenes in (photos, blurred))
-        found = scenefit.compare(sharp, soft, paired=True)
-        print(f"{spec}, blur of σ = 1: {len(found.different)} of {len(found.table)} statistics differ")
-        values, rng = sharp.scenes[found.table["statistic"]].to_numpy(float), np.random.default_rng(0)
-        for size in (50, 10, 5):
-            splits = (np.split(rng.permutation(values), [size]) for _ in range(200))
-            false = [(judge(a, b, False, 0.3, 0.05)["verdict"] == "different").any() for a, b in splits]
-            print(f"{spec}, 200 random splits into {size} and {len(values) - size}: {np.mean(false):.1%} differ")
 
 
 def check_depth(data: Path) -> None:
@@ -85,23 +52,6 @@ def check_depth(data: Path) -> None:
             results = scenefit.run("range-edges", [manifest], source=source, jobs=1)
             found = scenefit.compare(results, groups=("reference", "predicted"), paired=True)
             print(f"{kind} truth aligned by {align}: {found.headline}")
-
-
-def check_match(data: Path) -> None:
-    worst, slowest = [], 0.0
-    for seed in range(20):
-        rng = np.random.default_rng(seed)
-        a, b = (rng.multivariate_normal([shift, shift], [[1, 0.5], [0.5, 1]], 500) for shift in (0, 0.8))
-        sets = [stated([0.01, 1.0] + values * [0.002, 0.2], name) for values, name in ((a, "a"), (b, "b"))]
-        began = time.process_time()
-        balance = scenefit.match(*sets, n=100).balance
-        slowest = max(slowest, time.process_time() - began)
-        worst.append([balance["effect_after"].abs().max(), np.abs(np.log(balance["sd_ratio_after"])).max()])
-    effect, ratio = np.max(worst, axis=0)
-    print(
-        f"match, 100 of 500, 0.8 sd apart, worst of 20 seeds: {effect:.4f} sd, sd ratio {np.exp(ratio):.3f}, "
-        f"{slowest:.2f} s"
-    )
 
 
 def windows_alone(scene: scenefit.Scene, analysis: LocalMaps, maps: dict, count: int) -> list[tuple]:
@@ -178,31 +128,9 @@ def check_speed(data: Path) -> None:
             for spec in ("contrast", "local-maps")
         }
         print(f"{width}×{height} colour: " + ", ".join(f"{spec} {time:.3f} s" for spec, time in times.items()))
-    rng = np.random.default_rng(0)
-    for count in (100, 5000, 25_000):
-        mixing = rng.normal(size=(6, 36))
-        a, b = (
-            stated((rng.normal(size=(count, 6)) + shift) @ mixing + rng.normal(size=(count, 36)) / 2, name)
-            for shift, name in ((0, "a"), (0.2, "b"))
-        )
-        comparing = seconds(lambda a=a, b=b: scenefit.compare(a, b))
-        matching = seconds(lambda a=a, b=b, n=count // 5: scenefit.match(a, b, n=n), 1)
-        print(f"{count} scenes a set, 36 statistics: compare {comparing:.2f} s, match a fifth {matching:.2f} s")
-    with tempfile.TemporaryDirectory() as folder:
-        groups = sorted(path.name for path in (data / "textures").iterdir() if path.is_dir())[:2]
-        for words in (
-            ["run", "contrast", data / "textures", "--out", "textures", "--jobs", "1"],
-            ["compare", "textures", "--groups", *groups],
-            ["match", "textures", "--groups", *groups, "--n", "10"],
-        ):
-            command = [sys.executable, "-m", "scenefit", *words]
-            wall = seconds(
-                lambda command=command: subprocess.run(command, cwd=folder, capture_output=True), 1, time.perf_counter
-            )
-            print(f"scenefit {words[0]} on the textures, figures included: {wall:.1f} s")
 
 
-PARTS = {"compare": check_compare, "depth": check_depth, "match": check_match, "maps": check_maps, "speed": check_speed}
+PARTS = {"depth": check_depth, "maps": check_maps, "speed": check_speed}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):

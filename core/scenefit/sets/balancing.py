@@ -1,74 +1,188 @@
-"""Chooses two subsets with like means and spreads, by exchanging one scene at a time."""
+"""Chooses equally many rows of several arrays, so that the means and spreads of their columns agree.
+
+The search starts from a random choice and exchanges one row at a time. So the subsets stay as like their whole sets as
+balance allows, and another seed gives another choice.
+"""
+
+import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
-from scenefit.sets.spread import pooled_sd, rounding
 from scenefit.tables import Array
 
 SPREAD_WEIGHTS = (0.3, 0.1, 0.0)
-"""Of the squares against the means. Each is tried only if the one before left the means too far apart."""
-CANDIDATES = (128, 512)
-"""How many chosen scenes, and how many others, are weighed against each other for one exchange."""
-PATIENCE = 12
-RESTART_BUDGET, MOST_STARTS = 500, 40
-GOOD_ENOUGH = 0.02
-"""As a share of the tolerance."""
+"""Of the squares against the values. Each is tried only if the one before left the means too far apart."""
+REWEIGHTINGS = 8
+"""Rounds in which the statistics that are still far apart get more weight. They also shake off a local minimum."""
+CHOSEN_CANDIDATES, OTHER_CANDIDATES = 128, 512
+"""How many chosen rows, and how many others, are weighed against each other for one exchange."""
+PATIENCE = 6
+"""Where the candidates are only a sample, each set gets this many fruitless turns before the search ends."""
+AIM, CLOSE_ENOUGH = 0.4, 0.02
+"""As shares of the tolerance: what the search tries hard to reach, and where it stops improving."""
+MOST_STARTS, ROWS_OF_ALL_STARTS = 40, 250
+"""Small subsets soon come to where no one exchange helps, so they get more random starts than large ones."""
+SHRINK = 0.75
+"""The step by which `largest_balanced_size` goes down. Halving could pass over the sizes that work."""
 
 
-def balanced_subsets(a: Array, b: Array, n: int, tolerance: float, rng: np.random.Generator) -> tuple[Array, Array]:
-    """The positions of `n` rows of `a` and `n` of `b`, ascending.
+def pooled_sd(sets: Sequence[Array]) -> Array:
+    """For each column, the root mean square of the sets' standard deviations."""
+    return np.sqrt(np.mean([values.var(axis=0, ddof=1) for values in sets], axis=0))
 
-    Starting at random keeps the subsets as like their sets as balance allows. Small subsets soon come to where no one
-    exchange helps, so they get several starts.
+
+def balance_unit(whole: Sequence[Array], chosen: Sequence[Array]) -> Array:
+    """The sd in which balance is judged. An outlier that was not chosen widens the whole sets', and must not count."""
+    return np.minimum(pooled_sd(whole), pooled_sd(chosen))
+
+
+def balanced_subsets(sets: Sequence[Array], n: int, tolerance: float, seed: int) -> list[Array]:
+    """Choose `n` rows of each set.
+
+    Parameters
+    ----------
+    sets : sequence of ndarray
+        A row a scene and a column a statistic. All are finite, and every column varies within some set.
+    n : int
+        How many rows to choose from each.
+    tolerance : float
+        The largest difference between two subsets' means that counts as balanced, in `balance_unit`.
+    seed : int
+        For the random starts.
+
+    Returns
+    -------
+    list of ndarray of int
+        For each set, the positions of the chosen rows, ascending. It is the best choice found, balanced or not.
+
+    Examples
+    --------
+    >>> a, b = np.array([[1.0], [2], [4], [9]]), np.array([[-5.0], [2], [4], [20]])
+    >>> [rows.tolist() for rows in balanced_subsets([a, b], n=2, tolerance=0.1, seed=0)]
+    [[1, 2], [1, 2]]
     """
-    varied = pooled_sd(a, b) > rounding(a, b)
-    attempts = []
-    for _ in range(min(max(RESTART_BUDGET // n, 1), MOST_STARTS)):
-        attempts.append(_attempt(a[:, varied], b[:, varied], n, tolerance, rng))
-        if attempts[-1][0] < tolerance:
+    rng = np.random.default_rng(seed)
+    searches = []
+    for _ in range(int(np.clip(ROWS_OF_ALL_STARTS // n, 1, MOST_STARTS))):
+        searches.append(_Search(sets, n, tolerance, rng).run())
+        if searches[-1].least_gap < AIM * tolerance:
             break
-    _, orders = min(attempts, key=lambda attempt: attempt[0])
-    return np.sort(orders[0][:n]), np.sort(orders[1][:n])
+    return min(searches, key=lambda search: search.least_gap).best
 
 
-def _attempt(a: Array, b: Array, n: int, tolerance: float, rng: np.random.Generator) -> tuple[float, list[Array]]:
-    """The largest difference that is left, and each set's rows with the chosen first."""
-    orders, whole_sd = [rng.permutation(len(values)) for values in (a, b)], pooled_sd(a, b)
+def largest_balanced_size(sets: Sequence[Array], too_many: int, tolerance: float, seed: int) -> int | None:
+    """About the largest `n` below `too_many` that `balanced_subsets` balances with this seed. None if there is none.
 
-    def standardised() -> list[Array]:
-        chosen = a[orders[0][:n]], b[orders[1][:n]]
-        sd = np.clip(pooled_sd(*chosen), whole_sd / 100, whole_sd)
-        return [(values - np.concatenate(chosen).mean(axis=0)) / sd for values in (a, b)]
+    Each size gets only the first of that function's starts, so the size that is returned is sure to work.
+    """
 
-    for weight in SPREAD_WEIGHTS:
-        for _ in range(2):  # The second time, in the units of what is chosen by then.
-            moments = [np.hstack([z, weight * z**2]) if weight else z for z in standardised()]
-            _exchange([-moments[0] / n, moments[1] / n], orders, n, GOOD_ENOUGH * tolerance, rng)
-        first, second = (z[order[:n]].mean(axis=0) for z, order in zip(standardised(), orders, strict=True))
-        if (worst := np.abs(second - first).max(initial=0)) < tolerance / 2:
-            break
-    return worst, orders
+    def balances(n: int) -> bool:
+        return _Search(sets, n, tolerance, np.random.default_rng(seed)).run().least_gap <= tolerance
+
+    works = int(too_many * SHRINK)
+    while works >= 2 and not balances(works):
+        too_many, works = works, int(works * SHRINK)
+    if works < 2:
+        return None
+    # Bisect until the size is known to within a twentieth.
+    while too_many - works > max(works // 20, 1):
+        middle = (works + too_many) // 2
+        works, too_many = (middle, too_many) if balances(middle) else (works, middle)
+    return works
 
 
-def _exchange(terms: list[Array], orders: list[Array], n: int, goal: float, rng: np.random.Generator) -> None:
-    """Shorten the sum of the chosen `terms`. The first `n` of each order are the chosen, and change in place."""
-    gap = terms[0][orders[0][:n]].sum(axis=0) + terms[1][orders[1][:n]].sum(axis=0)
-    turn = idle = 0
-    exhaustive = n <= CANDIDATES[0] and max(map(len, orders)) - n <= CANDIDATES[1]
-    while idle < (2 if exhaustive else PATIENCE) and np.abs(gap).max(initial=0) > goal:
-        turn, idle = turn + 1, idle + 1
-        side, order = terms[turn % 2], orders[turn % 2]
-        if len(order) == n:
-            continue
-        inside, outside = _some(n, CANDIDATES[0], rng), n + _some(len(order) - n, CANDIDATES[1], rng)
-        without, added = gap - side[order[inside]], side[order[outside]]
-        lengths = np.vecdot(without, without)[:, None] + 2 * without @ added.T + np.vecdot(added, added)
-        leaves, enters = np.unravel_index(lengths.argmin(), lengths.shape)
+class _Search:
+    """The search from one random start.
+
+    Attributes
+    ----------
+    best : list of ndarray
+        The best choice so far.
+    least_gap : float
+        Its largest difference of means.
+    """
+
+    def __init__(self, sets: Sequence[Array], n: int, tolerance: float, rng: np.random.Generator) -> None:
+        self._sets, self._n, self._tolerance, self._rng = sets, n, tolerance, rng
+        self._whole_sd = pooled_sd(sets)
+        # Each set's rows in some order. The first n are the chosen.
+        self._orders = [rng.permutation(len(values)) for values in sets]
+        self.best, self.least_gap = [np.sort(order[:n]) for order in self._orders], np.inf
+
+    def run(self) -> "_Search":
+        for spread_weight in SPREAD_WEIGHTS:
+            # The chosen rows' mean and sd move as they are exchanged, so a second pass starts from the new ones.
+            for _ in range(2):
+                scores = self._standardised()
+                self._exchange([np.hstack([z, spread_weight * z**2]) if spread_weight else z for z in scores])
+            if self._note_gaps().max(initial=0) < AIM * self._tolerance:
+                return self
+
+        # Exchanges lower the sum of squared gaps, but it is the largest gap that counts.
+        weights = np.ones(self._whole_sd.size)
+        for _ in range(REWEIGHTINGS):
+            gaps = self._note_gaps()
+            if self.least_gap < AIM * self._tolerance:
+                break
+            weights *= np.sqrt(0.5 + gaps / gaps.mean())
+            weights /= weights.mean()
+            self._exchange([z * weights for z in self._standardised()])
+        self._note_gaps()
+        return self
+
+    def _chosen(self, sets: Sequence[Array]) -> list[Array]:
+        return [values[order[: self._n]] for values, order in zip(sets, self._orders, strict=True)]
+
+    def _standardised(self) -> list[Array]:
+        """All rows, less the chosen rows' mean and over `balance_unit`."""
+        chosen = self._chosen(self._sets)
+        # Chosen rows that happen to be all alike must not make a column's weight infinite.
+        sd = np.clip(pooled_sd(chosen), self._whole_sd * 1e-6, self._whole_sd)
+        centre = np.concatenate(chosen).mean(axis=0)
+        return [(values - centre) / sd for values in self._sets]
+
+    def _note_gaps(self) -> Array:
+        """Give each column's largest difference of means, and keep the choice if it is the best so far."""
+        gaps = np.ptp([rows.mean(axis=0) for rows in self._chosen(self._standardised())], axis=0)
+        if gaps.max(initial=0) < self.least_gap:
+            self.best = [np.sort(order[: self._n]) for order in self._orders]
+            self.least_gap = float(gaps.max(initial=0))
+        return gaps
+
+    def _exchange(self, features: list[Array]) -> None:
+        """Let the sets take turns to make the one exchange that brings their mean `features` nearest to the others'."""
+        n, set_count = self._n, len(features)
+        sums = np.array([rows.sum(axis=0) for rows in self._chosen(features)])
+        sees_all = n <= CHOSEN_CANDIDATES and max(map(len, features)) - n <= OTHER_CANDIDATES
+        fruitless_turns = 0
+        for turn in itertools.cycle(range(set_count)):
+            is_close = np.ptp(sums, axis=0).max(initial=0) / n <= CLOSE_ENOUGH * self._tolerance
+            if is_close or fruitless_turns >= set_count * (1 if sees_all else PATIENCE):
+                return
+            mean_of_others = (sums.sum(axis=0) - sums[turn]) / (set_count - 1)
+            change = self._best_exchange(features[turn], self._orders[turn], sums[turn] - mean_of_others)
+            if change is None:
+                fruitless_turns += 1
+            else:
+                sums[turn] += change
+                fruitless_turns = 0
+
+    def _best_exchange(self, features: Array, order: Array, excess: Array) -> Array | None:
+        """Make the exchange in `order` that most shortens the vector `excess`, if any does, and give its change."""
+        if len(order) == self._n:
+            return None
+        inside = self._some(self._n, CHOSEN_CANDIDATES)
+        outside = self._n + self._some(len(order) - self._n, OTHER_CANDIDATES)
+        without, added = excess - features[order[inside]], features[order[outside]]
+        # |u + v|² = |u|² + 2 u·v + |v|², so one matrix product weighs every exchange.
+        squared_lengths = np.vecdot(without, without)[:, None] + 2 * without @ added.T + np.vecdot(added, added)
+        leaves, enters = np.unravel_index(squared_lengths.argmin(), squared_lengths.shape)
         shorter = without[leaves] + added[enters]
-        if shorter @ shorter < (1 - 1e-9) * (gap @ gap):
-            order[[inside[leaves], outside[enters]]] = order[[outside[enters], inside[leaves]]]
-            gap, idle = shorter, 0
+        if shorter @ shorter >= (1 - 1e-9) * (excess @ excess):  # Rounding alone must not keep the search going.
+            return None
+        order[[inside[leaves], outside[enters]]] = order[[outside[enters], inside[leaves]]]
+        return shorter - excess
 
-
-def _some(count: int, most: int, rng: np.random.Generator) -> Array:
-    return np.arange(count) if count <= most else rng.integers(count, size=most)
+    def _some(self, count: int, most: int) -> Array:
+        return np.arange(count) if count <= most else self._rng.integers(count, size=most)

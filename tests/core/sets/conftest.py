@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import scenefit
+from scenefit.interfaces.presenting import Column
 
 
 class Stated(scenefit.Analysis):
@@ -16,8 +17,11 @@ class Stated(scenefit.Analysis):
     def measure(self, scene):
         return scenefit.Measurement(columns=dict(zip(self.names, scene.image[0].tolist(), strict=True)))
 
-    def statistics(self, columns):
-        return [name for name in columns if name != "extra"]
+    def describe(self):
+        return {
+            "extra": Column("something extra", main=False),
+            "energy": Column("contrast energy", unit="J", kind="positive"),
+        }
 
 
 @pytest.fixture
@@ -31,6 +35,7 @@ def measured():
                 np.tile(row, (height, 1)),
                 name=names[i] if names else f"{i:04}.png",
                 group=groups[i] if groups else "",
+                white_level=1,
                 columns={name: cells[i] for name, cells in (columns or {}).items()},
             )
             for i, row in enumerate(rows)

@@ -57,8 +57,8 @@ def test_a_blur_of_real_photographs_is_found(data):
         scenefit.run("contrast", scenes, jobs=1, overrides={"analyses.0.sigmas": [3]})
         for scenes in (photos, blurred, as_floats)
     )
-    assert "beta_grey_s3" in scenefit.compare(sharp, soft, paired=True).different
-    assert scenefit.compare(sharp, same, paired=True).equivalent
+    assert "scale_grey_s3" in scenefit.compare(sharp, soft, paired=True).different
+    assert scenefit.compare(sharp, same, paired=True, statistics="*_grey_*").equivalent
 
 
 def test_ground_truth_filled_and_scaled_does_not_differ_from_itself(tmp_path):

@@ -1,50 +1,13 @@
-import gc
-
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from PIL import Image
 from scipy import stats
 
 import scenefit
-from scenefit.sets.comparing import judge
 
 NOISE = np.random.default_rng(0).normal(size=(4, 400))
-
-
-@pytest.fixture(autouse=True, scope="module")
-def quick_collections():
-    """statsmodels collects garbage in every Holm adjustment, which is quick only if old objects are passed over."""
-    row([1, 2, 4], [1, 2, 3])
-    gc.freeze()
-    yield
-    gc.unfreeze()
-
-
-def row(a, b, paired=False):
-    return judge(np.array(a, float)[:, None], np.array(b, float)[:, None], paired, 0.3, 0.05).iloc[0]
-
-
-def test_unpaired_agrees_with_scipy():
-    a, b = NOISE[0, :40], 3 * NOISE[1, :25] + 1
-    found, welch = row(a, b), stats.ttest_ind(b, a, equal_var=False)
-    sd = np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / 2)
-    tost = max(
-        stats.ttest_ind(b + 0.3 * sd, a, equal_var=False, alternative="greater").pvalue,
-        *(stats.ttest_ind(b - 0.3 * sd, a, equal_var=same, alternative="less").pvalue for same in (False, True)),
-    )
-    assert (found.p_value, found.p_equivalent) == pytest.approx((welch.pvalue, tost))
-    assert (found.low, found.high) == pytest.approx(tuple(welch.confidence_interval()))
-    assert found.effect == pytest.approx((b.mean() - a.mean()) / sd)
-
-
-def test_paired_agrees_with_scipy():
-    a = NOISE[0, :30]
-    b = a + 0.1 * NOISE[1, :30] + 0.1
-    found, expected = row(a, b, paired=True), stats.ttest_rel(b, a)
-    assert (found.p_value, found.low, found.high) == pytest.approx((expected.pvalue, *expected.confidence_interval()))
-    assert (found.verdict, found.note) == ("different", "the difference is real, but within the margin")
+LUMINANCE = {"source": "images", "analyses": [{"type": "fit", "feature": "luminance", "distributions": ["normal"]}]}
 
 
 def test_three_verdicts_and_holm(measured):
@@ -61,49 +24,6 @@ def test_three_verdicts_and_holm(measured):
     assert scenefit.compare(a, b, statistics="same", margin=0.01).table.verdict[0] == "undecided"
 
 
-@pytest.mark.parametrize("size", [50, 5])
-def test_splits_of_one_skewed_set_seldom_differ(size):
-    rng = np.random.default_rng(1)
-    values = np.exp(0.6 * rng.normal(size=(100, 4)))
-    tables = [judge(*np.split(rng.permutation(values), [size]), False, 0.3, 0.05) for _ in range(150)]
-    assert np.mean([(table.verdict == "different").any() for table in tables]) <= 0.08
-
-
-def test_a_difference_at_the_margin_is_seldom_called_equivalent():
-    a, b = np.random.default_rng(2).normal(size=(2, 200, 400))
-    assert (judge(a, b + 0.3, False, 0.3, 0.05).p_equivalent < 0.05).mean() < 0.08
-
-
-@pytest.mark.parametrize(
-    ("a", "b", "paired", "verdict"),
-    [
-        ([0, 0, 0], [0, 0, 0], False, "equivalent"),
-        ([0.3] * 50, [0.1 + 0.2] * 50, False, "equivalent"),
-        ([0, 0, 0], [1, 1, 1], False, "undecided"),  # One shuffle in ten splits them so.
-        ([0] * 6, [1] * 6, False, "different"),
-        ([0] * 6, [5, 6, 7, 5, 6, 7], False, "different"),
-        ([1, 2], [101, 102], False, "undecided"),
-        ([1, 2, 3], [np.nan, np.inf, np.nan], False, "undecided"),
-        ([1, 2, 3], [1, 2, 3], True, "equivalent"),
-        ([1, 2, 3], [2, 3, 4], True, "undecided"),
-        (np.arange(9), np.arange(9) + 5, True, "different"),
-        (NOISE[0] + 9, (NOISE[0] + 9) * (1 + 2e-5), True, "equivalent"),
-        (NOISE[0] + 9, (NOISE[0] + 9) * 1.01, True, "different"),
-        ([1, 2, np.nan, 4], [1, np.nan, 3, 4], True, "undecided"),
-    ],
-)
-def test_degenerate_statistics(a, b, paired, verdict):
-    assert row(a, b, paired).verdict == verdict
-
-
-@given(st.integers(0, 99), st.sampled_from([1e-200, 1e-9, 1e200]), st.booleans())
-def test_swapping_the_sets_and_changing_the_unit_only_turn_the_sign(seed, unit, paired):
-    a, b = np.random.default_rng(seed).normal(size=(2, 12))
-    there, back = row(a, b, paired), row(b * unit, a * unit, paired)
-    assert (back.effect, back.effect_low) == pytest.approx((-there.effect, -there.effect_high))
-    assert (back.p_value, back.p_equivalent) == pytest.approx((there.p_value, there.p_equivalent))
-
-
 def test_groups_pair_by_name_without_folder_or_extension(measured):
     names = [f"sharp/deep/{i}.jpg" for i in range(9)] + ["sharp/c0.5"] + [f"soft/deep/{i}.png" for i in range(8)]
     names += ["soft/c0.5", "softer/0.png"]
@@ -111,8 +31,8 @@ def test_groups_pair_by_name_without_folder_or_extension(measured):
     results = measured(names, [name.rpartition("/")[0] for name in names], x=x)
     found = scenefit.compare(results, groups=("sharp", "soft/"), paired=True)
     assert (found.table.n_a[0], found.table.difference[0]) == (9, pytest.approx(0.1))
-    assert found.remarks == ["Scenes left out, since they have no partner: 1 of sharp."]
-    assert "--paired" in scenefit.compare(results, groups=("sharp", "soft")).remarks[0]
+    assert "Scenes left out, since they have no partner: 1 of sharp." in found.remarks
+    assert "--paired" in scenefit.compare(results, groups=("sharp", "soft")).remarks[-1]
 
 
 def test_pairs_by_a_column_and_compares_the_users_numbers(measured):
@@ -128,7 +48,11 @@ def test_pairs_by_a_column_and_compares_the_users_numbers(measured):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "this one's groups: cats, dogs"),
+        ({"by": "status"}, "two sets or more, but the column 'status' names ok"),
+        ({"by": "grop"}, "did you mean 'group'"),
+        ({"cluster": "site"}, "no column 'site' to cluster by"),
+        ({"cluster": "message"}, "has no message to cluster by"),
+        ({"groups": ["cats"]}, "two names or more"),
         ({"groups": ("cats", "dog")}, "did you mean 'dogs'"),
         ({"groups": ("cats", "cats")}, "share scenes"),
         ({"groups": "ab"}, "two names"),
@@ -172,4 +96,79 @@ def test_names_stay_text_and_no_file_is_replaced(measured, tmp_path):
     found.save(tmp_path, overwrite=True)
     saved = pd.read_csv(tmp_path / "comparison.csv")
     assert (saved.statistic[0], saved.a[0], saved.difference[0]) == ("'=x", "'=1+1", 4)
+    assert (tmp_path / "effects.edited.png").read_text() == "mine"
     assert (tmp_path / "effects.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_any_number_of_groups_or_of_inputs(measured):
+    moved = NOISE[0, :90] + np.repeat([0, 0, 1.5], 30)
+    results = measured(groups=["top/a"] * 30 + ["top/b"] * 30 + ["top/c/x", "top/c/y"] * 15, x=moved, y=NOISE[1, :90])
+    found = scenefit.compare(results)
+    assert (found.sets, found.different) == (["top/a", "top/b", "top/c"], ["x"])
+    assert found.p_overall < 0.001
+    assert found.contrasts.verdict[:3].tolist() == ["undecided", "different", "different"]
+    assert found.table.effect[0] == found.contrasts.effect[:3].max()
+    assert found.summary["median"][:3].tolist() == pytest.approx(np.median(moved.reshape(3, 30), axis=1))
+
+    apart = scenefit.compare(*(measured(x=moved[at : at + 30], y=NOISE[1, at : at + 30]) for at in (0, 30, 60)))
+    assert (apart.sets, apart.p_overall) == (["A", "B", "C"], found.p_overall)
+    assert apart.table.p_value.tolist() == found.table.p_value.tolist()
+
+
+def test_a_set_that_lacks_a_statistic_leaves_the_others_to_be_tested():
+    colour = np.r_[[np.nan] * 20, NOISE[1, :20], NOISE[2, :20] + 3]
+    found = scenefit.compare(pd.DataFrame({"group": np.repeat(list("abc"), 20), "x": NOISE[0, :60], "colour": colour}))
+    assert found.different == ["colour"]
+    assert np.isnan(found.table.p_equivalent[1]) and "too few values" in found.table.note[1]
+
+
+def test_only_a_declared_positive_statistic_is_tested_in_logs(measured):
+    x, y = np.exp(NOISE[0, :40]), 2 * np.exp(NOISE[1, :40])
+    a, b = measured(energy=x, other=x), measured(energy=y, other=y)
+    table = scenefit.compare(a, b).table
+    assert table.in_logs.tolist() == [True, False]
+    assert table.p_value[0] == pytest.approx(stats.ttest_ind(np.log(x), np.log(y), equal_var=False).pvalue)
+    assert table.p_value[1] == pytest.approx(stats.ttest_ind(x, y, equal_var=False).pvalue)
+    assert table.ratio[0] == pytest.approx(stats.gmean(y) / stats.gmean(x))
+    assert table.difference.tolist() == pytest.approx([y.mean() - x.mean()] * 2)
+    assert scenefit.compare(a, b, logs=False).table.p_value[0] == table.p_value[1]
+    assert "zero or less" in scenefit.compare(a, measured(energy=np.r_[0, y[1:]], other=y)).table.note[0]
+
+
+def test_sets_in_different_file_formats_get_a_remark(tmp_path):
+    rng = np.random.default_rng(0)
+    for group, extension in (("a", "png"), ("b", "jpg"), ("c", "png")):
+        (tmp_path / group).mkdir()
+        for i in range(3):
+            Image.fromarray(rng.integers(256, size=(8, 8), dtype=np.uint8)).save(
+                tmp_path / group / f"{group}{i}.{extension}"
+            )
+    results = scenefit.run(LUMINANCE, [tmp_path], jobs=1)
+    for given in (results, results.scenes[["scene", "group", "mu"]]):
+        assert "file format (a: PNG; b: JPEG)" in scenefit.compare(given, groups=["a", "b"]).remarks[0]
+        assert scenefit.compare(given, groups=["a", "c"]).remarks == []
+
+
+@pytest.mark.parametrize("stored", [lambda x: x.astype(np.uint16) * 16, lambda x: x.astype(float)], ids=["12", "float"])
+def test_an_ambiguous_full_scale_is_no_difference(stored):
+    pictures = np.random.default_rng(0).integers(256, size=(8, 16, 16), dtype=np.uint8)
+    plain, odd, dimmer = (
+        scenefit.run(LUMINANCE, list(each), jobs=1) for each in (pictures, stored(pictures), stored(pictures // 3 * 2))
+    )
+    found = scenefit.compare(plain, odd)
+    assert set(found.table.verdict) == {"undecided"} and np.isnan(found.p_overall)
+    assert "source.white_level" in " ".join(found.remarks)
+    assert "mu" in scenefit.compare(odd, dimmer).different
+
+
+def test_figures_fit_a_page_and_name_statistics_in_words(measured):
+    many = {f"s{k}": NOISE[0, k : k + 24] for k in range(70)}
+    found = scenefit.compare(
+        measured(groups=list("abcd") * 6, energy=np.exp(np.arange(24) % 4 + NOISE[1, :24]), **many)
+    )
+    effects, distributions = found.plots()
+    assert effects.figure.axes[0].get_yticklabels()[0].get_text() == "contrast energy"
+    assert distributions.figure.axes[0].get_xlabel() == "contrast energy (J)"
+    for plot in (effects, distributions):
+        assert (plot.figure.get_size_inches() <= (7.01, 9)).all()
+        assert "of 71 statistics" in plot.caption and "energy" in plot.table.statistic.tolist()

@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import scenefit
@@ -78,3 +79,35 @@ def test_n_may_be_given_by_position_but_not_left_out(measured):
     assert scenefit.match(results, results, 4).a == results.scenes.scene.tolist()
     with pytest.raises(scenefit.SpecError, match="n must be"):
         scenefit.match(results, results)
+
+
+def three_sets(seed, shifts=(0, 0.25, 0.5)):
+    values = np.random.default_rng(seed).normal(size=(3, 200, 8)) + np.array(shifts)[:, None, None]
+    return pd.DataFrame(values.reshape(600, 8), columns=list("stuvwxyz")).assign(group=np.repeat(list("abc"), 200))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_forty_from_each_of_three_sets_are_within_a_twentieth_of_an_sd(seed):
+    table = three_sets(seed)
+    found = scenefit.match(table, groups=["a", "b", "c"], n=40)
+    assert [len(set(names)) for names in found.sets.values()] == [40] * 3
+    picked = table.loc[[name for names in found.sets.values() for name in names]].groupby("group")
+    assert picked.size().tolist() == [40] * 3
+    sd = np.sqrt(np.minimum(picked.var().mean(), table.groupby("group").var().mean()))
+    for column, by_set in (("effect_after", picked.mean()), ("median_effect_after", picked.median())):
+        assert found.balance[column].tolist() == pytest.approx(((by_set.max() - by_set.min()) / sd).tolist())
+    assert found.balance.sd_ratio_after.tolist() == pytest.approx((picked.std().max() / picked.std().min()).tolist())
+    assert found.balance.effect_after.max() < 0.05 and found.balance.sd_ratio_after.max() < 1.2
+
+
+def test_says_about_how_many_would_balance():
+    table = three_sets(0)
+    with pytest.warns(UnbalancedWarning, match=r"About \d+ scenes from each set would balance"):
+        n = scenefit.match(table, n=190).suggested_n
+    assert scenefit.match(table, n=n).balanced
+    with pytest.raises(scenefit.SpecError, match=r"only 200 scenes.*about 1\d\d from each set would balance"):
+        scenefit.match(table, n=300)
+    with pytest.warns(UnbalancedWarning):
+        scenefit.match(table, n=int(1.15 * n))
+    with pytest.warns(UnbalancedWarning, match="No smaller choice"):
+        assert scenefit.match(three_sets(0, (0, 0, 9)), n=40).suggested_n is None
