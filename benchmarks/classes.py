@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import scenefit
-from scenefit_builtins.features.gaussian import derivatives
+from scenefit_builtins.filters.gaussian import gaussian_derivatives
 
 Check = tuple[str, str, pd.Series, float, float]
 """The pictures, the class in question, the classes that they got, and the bounds on that class's share."""
@@ -35,7 +35,9 @@ def wave(period: float, degrees: float, side: int = 384) -> np.ndarray:
 
 def side_by_side(strong: np.ndarray, weak: np.ndarray) -> np.ndarray:
     """At a ratio of 10 between the root mean squares of their gradients at σ = 3."""
-    left, right = ((part - part.mean()) / np.nanmean(np.square(derivatives(part, 3))) ** 0.5 for part in (strong, weak))
+    left, right = (
+        (part - part.mean()) / np.nanmean(np.square(gaussian_derivatives(part, 3))) ** 0.5 for part in (strong, weak)
+    )
     return np.hstack([left, right / 10])
 
 

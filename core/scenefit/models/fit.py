@@ -1,39 +1,49 @@
 """`scenefit.fit`: one distribution, fitted to one array."""
 
-import contextlib
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import TypeAdapter, ValidationError
 from scipy import special
 
 from scenefit.errors import SpecError
 from scenefit.interfaces.distribution import Distribution
-from scenefit.scene import MAX_PIXELS
-from scenefit.stats.assessment import Assessor
-from scenefit.stats.fits import Fits
-from scenefit.stats.fitting import Fitter, Rule
-from scenefit.stats.histogram import Histogram
-from scenefit.stats.independent import serially_correlated
-from scenefit.stats.parameters import Location
-from scenefit.stats.sample import Sample
-from scenefit.tables import Array
-
-JACKKNIFE_GROUPS = 64
-MOST_SORTED = 150_000
-FLATTENED = (
-    "neighbouring values are correlated, so no p-value or standard errors; if this is a flattened map, pass the map"
-)
-_SLOT = TypeAdapter(Distribution)
+from scenefit.interfaces.validation import validate
+from scenefit.models.arrays import fitter_for
+from scenefit.stats.fits import Fits, reported
+from scenefit.stats.verdict import Rule
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A fitted distribution. A failed fit has no parameters; None stands where no honest value exists."""
+    """A fitted distribution. A failed fit has no parameters, and None stands where no honest value exists.
+
+    Attributes
+    ----------
+    distribution : Distribution
+        The family, with the settings that were left to the data filled in.
+    status : str
+        "ok", or why there are no estimates.
+    n : int
+        The number of values that were used.
+    flat_fraction, floor_fraction : float or None
+        The share of the values that are exact zeros, and the share within the noise floor.
+    params, stderr : dict
+        The parameters and the quantities derived from them, and their standard errors.
+    a2, misfit : float or None
+        The Anderson-Darling statistic, and that over `n`.
+    p_value : float or None
+        For the hypothesis that the family is the true one.
+    accepted : bool or None
+        The verdict. None is undecided.
+    units : float or None
+        The effective number of independent draws or tiles behind the p-value and the standard errors.
+    note : str
+        Why something is missing or not accepted, and what was set aside.
+    """
 
     distribution: Distribution
     status: str
@@ -46,8 +56,8 @@ class Fit:
     p_value: float | None
     accepted: bool | None
     units: float | None
-    """The effective number of independent draws or tiles behind the p-value and the standard errors."""
     note: str
+    floor_fraction: float | None = None
 
     @classmethod
     def of(cls, fits: Fits, row: int = 0) -> "Fit":
@@ -67,13 +77,14 @@ class Fit:
             accepted=fits.accepted[row],
             units=_plain_cell(fits.units[row]),
             note=fits.note[row],
+            floor_fraction=_plain_cell(fits.floor_fraction[row]),
         )
 
     @classmethod
     def from_row(cls, distribution: Distribution, cells: Mapping[Any, Any]) -> "Fit":
         """From a row of the `fits` table."""
         row = {name: _plain_cell(cell) for name, cell in cells.items()}
-        names = [name for name in row if f"{name}_se" in row and row[name] is not None]
+        names = [name for name in reported(distribution) if row.get(name) is not None]
         params, stderr = {name: row[name] for name in names}, {name: row[f"{name}_se"] for name in names}
         rest = {name: row[name] for name in cls.__annotations__ if name in row and name != "distribution"}
         return cls(distribution, params=params, stderr=stderr, **rest)
@@ -114,25 +125,44 @@ def fit(
     *,
     alpha: float = 0.05,
     reference_n: float | None = None,
+    floor: bool = False,
 ) -> Fit:
-    """Fit a distribution to independent draws (1-D) or to a map (2-D), and test it.
+    """Fit a distribution to independent draws or to a map, and test it.
 
-    Values that are not finite, or outside `mask`, are left out. `step` says that the values were rounded to it; it is
-    1 for integers. Without one, maximum likelihood sets exact zeros aside.
+    Parameters
+    ----------
+    values : array_like
+        Independent draws in one dimension, or a map in two, whose neighbouring values may be correlated. Values that
+        are not finite are left out. Exact zeros count, unless the family's likelihood then has no maximum.
+    distribution : Distribution, str or dict
+        The family, as a spec would give it.
+    mask : array_like of bool, optional
+        The values that count.
+    step : float, optional
+        The step that the values were rounded to, so that each stands for an interval. It is 1 for integers.
+    alpha : float
+        The level of the test.
+    reference_n : float, optional
+        Accept the model if this many independent values would not reject it. By default, if p ≥ `alpha`.
+    floor : bool
+        Whether values below a tenth of the mean absolute value count as one interval, as suits a filter's responses.
+        Integers are then taken as they are, and not as rounded.
+
+    Returns
+    -------
+    Fit
+
+    Examples
+    --------
+    >>> draws = np.random.default_rng(0).laplace(size=10_000)
+    >>> found = fit(draws, {"type": "symmetric_weibull", "fixed": {"mu": 0}})
+    >>> round(found.params["gamma"], 1), found.accepted
+    (1.0, True)
     """
-    try:
-        model = _SLOT.validate_python(distribution)
-    except ValidationError as error:
-        causes = (
-            ": ".join([*map(str, each["loc"]), each["msg"].removeprefix("Value error, ")]) for each in error.errors()
-        )
-        raise SpecError("; ".join(causes)) from None
-    array, keep = _checked(values, mask)
-    if step is None and array.dtype.kind != "f":
-        step = 1
-    if not (0 < alpha < 1 and all(size is None or 0 < size < math.inf for size in (step, reference_n))):
-        raise SpecError("alpha must lie between 0 and 1, and step and reference_n must be positive")
-    return Fit.of(_fitter(array, keep, step, model).fit(model, Rule(alpha, reference_n)))
+    model = validate(Distribution, distribution)
+    if not (0 < alpha < 1 and (reference_n is None or 0 < reference_n < math.inf)):
+        raise SpecError("alpha must lie between 0 and 1, and reference_n must be positive")
+    return Fit.of(fitter_for(values, [model], mask, step, floor).fit(model, Rule(alpha, reference_n)))
 
 
 def _plain_cell(cell: Any) -> Any:
@@ -140,48 +170,3 @@ def _plain_cell(cell: Any) -> Any:
     if isinstance(cell, np.generic):
         cell = cell.item()
     return cell if isinstance(cell, str | int | float) and cell == cell else None
-
-
-def _checked(values: ArrayLike, mask: ArrayLike | None) -> tuple[Array, Array]:
-    """The values in one or two dimensions, and which of them count."""
-    array = np.asarray(values)
-    if array.dtype == object and hasattr(values, "to_numpy"):  # A table of pandas' nullable types.
-        with contextlib.suppress(TypeError, ValueError):
-            array = values.to_numpy(float, na_value=np.nan)
-    if array.dtype.kind not in "biuf" or array.squeeze().ndim > 2:
-        raise SpecError(
-            f"values must be real numbers in one or two dimensions, not {array.dtype} of shape {array.shape}"
-        )
-    if array.size > MAX_PIXELS:
-        raise SpecError(f"{array.size:,} values are past the limit of {MAX_PIXELS:,}")
-    keep = np.isfinite(array)
-    if isinstance(values, np.ma.MaskedArray):
-        keep &= ~np.ma.getmaskarray(values)
-    if mask is not None:
-        if np.shape(mask) != array.shape:
-            raise SpecError(f"the values have shape {array.shape} but the mask has {np.shape(mask)}")
-        keep &= np.nan_to_num(mask) != 0
-    shape = array.squeeze().shape if array.size > 1 else (-1,)
-    return array.reshape(shape), keep.reshape(shape)
-
-
-def _fitter(array: Array, keep: Array, step: float | None, distribution: Distribution) -> Fitter:
-    draws = (array.ravel() if keep.all() else array[keep]).astype(float, copy=False)
-    histogram = None
-    if array.ndim == 2:
-        histogram = Histogram.of(array, keep, step=step)
-    elif step or distribution.estimator != "ml":
-        groups = np.random.default_rng(0).integers(JACKKNIFE_GROUPS, size=draws.size, dtype=np.uint8)
-        histogram = Histogram.of_points(draws, groups, JACKKNIFE_GROUPS, step=step)
-    if histogram and step:
-        sample, zeros = histogram.sample, histogram.zeros
-    elif draws.size <= MOST_SORTED and (nonzero := draws[draws != 0]).size:
-        sample, zeros = Sample.of(nonzero), np.array([float(draws.size - nonzero.size)])
-    else:
-        fine = Histogram.of_draws(draws, any(isinstance(each, Location) for each in distribution.parameters.values()))
-        sample, zeros = fine.sample, fine.zeros
-    if array.ndim == 2:
-        assert histogram
-        return replace(Fitter.of(histogram), sample=sample, zeros=zeros)
-    doubt = FLATTENED if serially_correlated(draws, sample) else ""
-    return Fitter(sample, zeros, Assessor(histogram, independent=True, doubt=doubt))

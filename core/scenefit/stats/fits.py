@@ -125,6 +125,11 @@ def fits_table(stacks: Sequence[Fits], taken: Collection[str] = ()) -> Table:
     )
 
 
+def reported(distribution: Family) -> list[str]:
+    """The names of a family's parameters, and of the quantities that it derives from them."""
+    return [*distribution.parameters, *distribution.derived(dict.fromkeys(distribution.parameters, np.ones(0)))]
+
+
 def label_column(name: str, taken: Collection[str]) -> str:
     """The column of the label `name`, in a table whose results have `taken` those names."""
     return f"label_{name}" if name in taken else name

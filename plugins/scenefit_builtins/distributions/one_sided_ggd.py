@@ -46,7 +46,7 @@ class OneSidedGGD(Distribution):
         if self.estimator == "ml":
             return self.maximum_likelihood(sample)
         mean = sample.mean(sample.values)
-        theta = _theta_for(np.log(sample.mean((sample.values / mean[:, None]) ** 2)))
+        theta = shape_for_moment_ratio(np.log(sample.mean((sample.values / mean[:, None]) ** 2)))
         return {"sigma": mean * np.exp(special.gammaln(1 / theta) - special.gammaln(2 / theta)), "theta": theta}
 
     def fewest_for_errors(self, p: Params) -> Array | float:
@@ -61,7 +61,7 @@ class OneSidedGGD(Distribution):
         return f"a one-sided generalised Gaussian, ∝ exp(−(x/σ)^θ) ({how})"
 
 
-def _theta_for(log_ratio: Array) -> Array:
+def shape_for_moment_ratio(log_ratio: Array) -> Array:
     """Solve E(x²)/E(x)² = Γ(1/θ)Γ(3/θ)/Γ(2/θ)² in logs. There is no root at or below 4/3.
 
     The log of the right side is convex in 1/θ, so Newton's method descends on the root from above.

@@ -4,8 +4,6 @@ from scipy import ndimage, stats
 
 import scenefit
 from scenefit import Scene
-from scenefit_builtins.analyses.summaries import share
-from scenefit_builtins.features.magnitude import Magnitude
 
 RNG = np.random.default_rng(0)
 IMAGES = [stats.halfgennorm.rvs(0.5, size=(60, 80), random_state=RNG) for _ in range(12)]
@@ -46,15 +44,6 @@ def test_too_few_scenes_give_no_p_value():
     assert fits.note.str.contains("too few independent scenes").all()
 
 
-@pytest.mark.parametrize("per", ["scene", "collection"])
-def test_moments_keep_the_flat_areas_that_likelihood_sets_aside(per):
-    image = np.pad(IMAGES[0], 30)
-    ml, moments = run([image], feature=Magnitude(sigma=1), per=per).fits.itertuples()
-    assert moments.n == 112 * 132
-    assert ml.n == 52 * 72
-    assert ml.flat_fraction == pytest.approx(1 - ml.n / moments.n)
-
-
 def test_a_detectors_labels_become_columns():
     results = run(IMAGES[:2], where={"type": "grid", "rows": 1, "columns": 2}, distributions=BOTH[:1])
     assert results.fits.column.tolist() == [1, 2, 1, 2]
@@ -92,17 +81,10 @@ def test_findings_count_the_undecided_scenes():
     assert "with 3 undecided" in findings(run(smooth, distributions=["normal"]))
 
 
-@pytest.mark.parametrize("accepted", [0.0, 1.0])
-def test_a_share_of_none_or_all_lies_within_its_interval(accepted):
-    for scenes in range(2, 60):
-        estimate, low, high = share(np.full(scenes, accepted))
-        assert low <= estimate <= high
-
-
 def test_a_scene_with_an_empty_cluster_fails_alone():
     scenes = [
         Scene(image, name=site or "blank", columns={"site": site})
         for image, site in zip(IMAGES[:3], ["a", "b", ""], strict=True)
     ]
-    with pytest.warns(UserWarning, match="'blank': it has no 'site' to cluster by"):
+    with pytest.warns(UserWarning, match="blank: it has no 'site' to cluster by"):
         assert run(scenes, per="collection", cluster="site").fits.scenes.tolist() == [2, 2]

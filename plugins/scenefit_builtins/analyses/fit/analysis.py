@@ -1,24 +1,21 @@
-"""Measures and combines."""
+"""The analysis `fit`: it measures and combines here, and leaves presenting to other modules."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from scenefit import Analysis, Array, Combined, Detector, Distribution, Feature, Measurement, Plot, Results, Scene
+from scenefit import Analysis, Array, Combined, Feature, Measurement, Plot, Results, Scene
 from scenefit.interfaces.analysis import Measured
-from scenefit.stats.fits import Fits, fits_table
-from scenefit.stats.fitting import Rule
-from scenefit.tables import Table
-from scenefit_builtins.analyses import clusters
-from scenefit_builtins.analyses.fit import figures, headlines, words
-from scenefit_builtins.analyses.fit.binned import Binned, bin_scene, merge, mergeable
-from scenefit_builtins.analyses.fit.summary import collection_summary
-from scenefit_builtins.analyses.summaries import scenes_summary
-
-Fitted = list[tuple[Binned, Distribution, Fits]]
+from scenefit.interfaces.presenting import Column
+from scenefit.interfaces.responses import NoiseFloor, OmitSurround, Responses
+from scenefit.stats.verdict import Rule
+from scenefit.tables import Labels, Table, from_rows
+from scenefit_builtins.analyses.fit import figures, headlines, outlines, pooling, scene_fits, words
+from scenefit_builtins.analyses.fit.headlines import Headline, Headlines, Naming
+from scenefit_builtins.analyses.fit.scene_fits import Alpha, Distributions, Fitting, Rows, Where
 
 
 class FitAnalysis(Analysis):
@@ -26,129 +23,139 @@ class FitAnalysis(Analysis):
 
     type: Literal["fit"] = "fit"
     feature: Feature = Field(description="The values to fit.")
-    where: Detector | None = Field(None, description="The pixels to take them from. By default, all.")
-    distributions: tuple[Distribution, ...] = Field(min_length=1, max_length=32, description="The models to fit.")
-    per: Literal["scene", "collection"] = Field("scene", description="One fit for each scene, or one for all.")
-    cluster: clusters.Cluster = None
-    alpha: float = Field(0.05, gt=0, lt=1, description="The level of the test.")
+    where: Where = None
+    distributions: Distributions = Field(description="The models to fit.")
+    per: Literal["scene", "collection"] = Field(
+        "scene", description="One fit for each scene, or one for all scenes and one for each group."
+    )
+    alpha: Alpha = 0.05
     reference_n: float | None = Field(
         None,
         ge=1,
         description="Accept a model if this many independent values would not reject it. By default, if p ≥ alpha.",
     )
     step: float | None = Field(None, gt=0, description="The step that the values were rounded to, if they were.")
-    wide: bool = Field(
-        True, description="Whether each scene's own estimates also go in `scenes`, to compare and match."
+    noise_floor: NoiseFloor = True
+    omit_surround: OmitSurround = True
+    fit_coarse: bool = Field(
+        False, description="Fit values that were stored too coarsely as well. Rounding then decides the estimates."
     )
+    wide: bool | tuple[str, ...] = Field(
+        True,
+        description="Whether each scene's own estimates also go in `scenes`, to compare and match; or the types of the "
+        "distributions whose estimates do.",
+    )
+    draw: bool = Field(True, description="Whether the report has a figure of this analysis's histograms.")
 
     column_docs: ClassVar = {
-        "fits": {
-            "<parameter>": "Each estimate, under its name. Empty unless the status is `ok`.",
-            "<parameter>_se": "Its standard error, from the spread between tiles or scenes.",
-            "units": "The effective number of independent tiles or scenes behind the p-value and standard errors.",
-            "note": "Why a p-value or a standard error is missing.",
-            "valid_fraction": "The share of the image at which the kernels lie on valid pixels.",
-            "unit": "The unit of the values, and so of each location and scale.",
+        "fits": scene_fits.COLUMN_DOCS
+        | {
             "scenes": "For a collection, the number of scenes that gave values.",
+            "left_out": "For a collection, the number of scenes whose values cannot be fitted. `note` says why.",
         },
+        "group_fits": {"group": "The group whose scenes were fitted together. The other columns are as in `fits`."},
         "histograms": {
             "lower": "The lower bound of a cell of the collection's histogram. Cells are finer in the tails.",
             "upper": "Its upper bound.",
-            "share": "Its share of the values, exact zeros and flat areas apart.",
+            "share": "Its share of the values. Exact zeros count only within a noise floor.",
         },
         "scenes": {"<parameter>": "The scene's own estimate. Where needed, the name tells the model and the labels."},
     }
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        kinds = [(each.type, each.estimator) for each in self.distributions]
-        if len(set(kinds)) < len(kinds):
-            raise ValueError("two distributions have the same type and estimator; give one an analysis of its own")
-        if self.cluster is not None and self.per != "collection":
-            raise ValueError('cluster needs "per": "collection"')
+    def _wide_names_distributions(self) -> Self:
+        types = dict.fromkeys(each.type for each in self.distributions)
+        if not isinstance(self.wide, bool) and (unknown := [name for name in self.wide if name not in types]):
+            raise ValueError(f"wide names {unknown[0]!r}, which is not fitted; choose from {', '.join(types)}")
         return self
 
     @property
-    def rule(self) -> Rule:
-        return Rule(self.alpha, self.reference_n)
+    def fitting(self) -> Fitting:
+        """What is fitted, and how."""
+        return Fitting(
+            self.feature,
+            self.where,
+            self.distributions,
+            Rule(self.alpha, self.reference_n),
+            self.step,
+            self.noise_floor,
+            self.omit_surround,
+            self.fit_coarse,
+        )
+
+    @property
+    def naming(self) -> Naming:
+        """The distributions that have columns in `scenes`, and the names of those."""
+        if isinstance(self.wide, bool):
+            return Naming(self.distributions if self.wide else ())
+        return Naming([each for each in self.distributions if each.type in self.wide])
 
     def measure(self, scene: Scene) -> Measurement:
-        if self.per == "scene":
-            return self.measurement(scene, self.fit_scene(scene))
-        clusters.check(scene, self.cluster)
-        stacks = self._stacks(scene)
-        measurement = Measurement()
-        for keep_flat, binned in stacks.items():
-            measurement.arrays |= {
-                f"{keep_flat:d}{key}": part for each in binned for key, part in mergeable(each).items()
-            }
-        if self.wide:
-            measurement.columns = headlines.wide(self._fitted(stacks, tested=False), scene)
+        responses, found = self.fitting.responses(scene), Headlines(self.naming, scene.labels)
+        measurement = self._fit_scene(responses, found) if self.per == "scene" else self._bin_scene(responses, found)
+        measurement.columns = found.cells
+        if self.feature.value_kind in ("response", None):
+            shares = {"floor_fraction": found.floor_fraction, "surround_fraction": responses.surround_fraction}
+            measurement.columns |= shares
+        measurement.arrays |= headlines.packed(found.found)
         return measurement
 
-    def fit_scene(self, scene: Scene) -> Fitted:
-        """Each stack of histograms with each distribution, and the rows of `fits` that they give."""
-        return self._fitted(self._stacks(scene))
+    def _fit_scene(self, responses: Responses, found: Headlines) -> Measurement:
+        fitting, rows = self.fitting, Rows(self.distributions)
+        for binned in fitting.binned(responses):
+            fitted = fitting.fit(binned)
+            rows.add(fitted)
+            found.add(fitted)
+        return Measurement({"fits": rows.table()}, arrays=found.outlines)
 
-    def measurement(self, scene: Scene, fitted: Fitted) -> Measurement:
-        columns = headlines.wide(fitted, scene) if self.wide else {}
-        return Measurement({"fits": self._table(fitted)}, columns, headlines.outlines(fitted))
+    def _bin_scene(self, responses: Responses, found: Headlines) -> Measurement:
+        """Keep the histograms for the collection. The scene's own estimates, for `scenes`, are not tested."""
+        fitting, arrays = replace(self.fitting, distributions=found.naming.distributions), dict[str, Array]()
+        is_response = self.feature.value_kind == "response"
+        for binned in fitting.binned(responses, tiled=False):
+            arrays.update(share.packed() for share in pooling.shares(binned, is_response))
+            if len(arrays) > pooling.MOST_HISTOGRAMS:
+                raise responses.scene.error(
+                    f"a collection can merge {pooling.MOST_HISTOGRAMS:,} histograms a scene, and this has more; use "
+                    'fewer regions or maps, or "per": "scene"'
+                )
+            found.add(fitting.fit(binned, tested=False), outlined=False)
+        return Measurement(arrays=arrays)
+
+    def describe(self) -> dict[str, Column]:
+        return self.naming.described([Headline({}, is_pool=False)], self.feature.unit) | headlines.SHARES
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
-        if self.per == "scene":
-            return Combined({"summary": scenes_summary(measured)})
-        stacks = {
-            keep_flat: binned
-            for keep_flat in self._flat_rules()
-            if (binned := merge(self._parts(measured, f"{keep_flat:d}"), self.step))
-        }
-        fitted = [
-            (binned, distribution, replace(fits, extra=fits.extra | {"scenes": [binned.scenes]}))
-            for binned, distribution, fits in self._fitted(stacks)
-        ]
-        tables = {"fits": self._table(fitted), "summary": collection_summary(fitted)}
-        outlines = headlines.outlines(fitted)
-        return Combined(tables | {"histograms": headlines.as_table(outlines)}, arrays=outlines)
+        found = {json.dumps(each): each for scene in measured for each in headlines.stored(scene.measurement.arrays)}
+        combined = self._fit_collection(measured) if self.per == "collection" else Combined()
+        combined.described = self.naming.described(found.values(), self.feature.unit)
+        combined.arrays |= headlines.packed(found.values())
+        return combined
 
-    def statistics(self, columns: Sequence[str]) -> list[str]:
-        return [column for column in columns if not column.endswith("accepted")]
+    def _fit_collection(self, measured: Iterable[Measured]) -> Combined:
+        overall, by_group = Rows(self.distributions), Rows(self.distributions)
+        shown, summary = Headlines(Naming(()), {}), list[Labels]()
+        for group, fitted in pooling.fit_groups(measured, self.fitting, self.cluster):
+            summary += pooling.summary_rows(group, fitted)
+            if group is None:
+                overall.add(fitted)
+                shown.add(fitted)
+            else:
+                by_group.add(replace(fitted, columns={"group": [group], **fitted.columns}))
+        tables: dict[str, Table] = {
+            "fits": overall.table(),
+            "summary": from_rows(summary),
+            "histograms": outlines.as_table(shown.outlines),
+        }
+        if group_fits := by_group.table():
+            tables["group_fits"] = {"group": group_fits["group"]} | group_fits
+        return Combined(tables, arrays=shown.outlines)
 
     def findings(self, results: Results) -> Iterator[str]:
         return words.findings(self, results)
 
     def figures(self, results: Results) -> Iterator[Plot]:
-        return figures.of_examples(self, results)
+        return figures.of_examples(self, results) if self.draw else iter(())
 
     def methods(self) -> str:
-        return words.methods(self)
-
-    def _flat_rules(self) -> list[bool]:
-        """Whether flat areas are kept: not for maximum likelihood, but for moments."""
-        return sorted({each.keeps_zeros for each in self.distributions})
-
-    def _stacks(self, scene: Scene) -> dict[bool, list[Binned]]:
-        first, *others = self._flat_rules()
-        binned = partial(bin_scene, scene, self.feature, self.where, self.step, tiled=self.per == "scene")
-        stacks = {first: list(binned(keep_flat=first))}
-        if others and any(each.set_aside for each in stacks[first]):
-            stacks[True] = list(binned(keep_flat=True))
-        return stacks
-
-    def _fitted(self, stacks: dict[bool, list[Binned]], *, tested: bool = True) -> Fitted:
-        return [
-            (binned, distribution, binned.fit(distribution, self.rule, tested=tested))
-            for distribution in self.distributions
-            for binned in stacks.get(distribution.keeps_zeros) or stacks.get(False) or []
-        ]
-
-    def _table(self, fitted: Fitted) -> Table:
-        table = fits_table([fits for _, _, fits in fitted], taken=["unit"])
-        if table:
-            table["unit"] = [self.feature.unit] * len(table["status"])
-        return table
-
-    def _parts(self, measured: Iterable[Measured], prefix: str) -> Iterator[tuple[int, dict[str, Array]]]:
-        for unit, each in clusters.numbered(measured, self.cluster):
-            arrays = each.measurement.arrays
-            own = prefix if any(key.startswith(prefix) for key in arrays) else "0"
-            yield unit, {key[1:]: part for key, part in arrays.items() if key.startswith(own)}
+        return words.methods(self.fitting, self.per, self.cluster)

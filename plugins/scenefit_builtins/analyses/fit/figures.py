@@ -1,6 +1,5 @@
 """Histograms with their fitted densities, and Q-Q plots."""
 
-import json
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,8 +10,9 @@ import numpy as np
 
 from scenefit import Array, Detector, Feature, Fit, Plot, Results
 from scenefit.stats.parameters import TailStart
-from scenefit_builtins.analyses.fit.headlines import described
-from scenefit_builtins.analyses.fit.words import fits_at, model_name
+from scenefit.stats.sample import Sample
+from scenefit_builtins.analyses.fit import outlines
+from scenefit_builtins.analyses.fit.words import described, fits_at, model_name
 from scenefit_builtins.phrases import joined
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ Panel = tuple[str, Array, list[Fit]]
 
 def panels(analysis: "FitAnalysis", results: Results, scene: str | None) -> Iterator[Panel]:
     """Those of one scene, or of the collection."""
-    for key, outline in results.arrays(analysis, scene).items():
-        if key.startswith("{"):
-            labels = json.loads(key)
-            fits = [fit for fit in fits_at(analysis, results, scene, labels) if fit.params]
-            name = scene if scene is None or len(scene) <= 36 else f"…{scene[-35:]}"
-            yield joined(name, described(labels), by="\n"), outline, fits
+    for labels, outline in outlines.stored(results.arrays(analysis, scene)):
+        fits = [fit for fit in fits_at(analysis, results, scene, labels) if fit.params]
+        # A power law has two tails if the values have both signs.
+        drawn = [replace(fit, distribution=fit.distribution.adapted(Sample.of(outline[0]))) for fit in fits]
+        name = scene if scene is None or len(scene) <= 36 else f"…{scene[-35:]}"
+        yield joined(name, described(labels), by="\n"), outline, drawn
 
 
 def of_examples(analysis: "FitAnalysis", results: Results) -> Iterator[Plot]:
@@ -62,7 +62,7 @@ def plot(shown: list[Panel], feature: Feature, where: Detector | None = None) ->
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=5)
     values = feature.quantity + (f" at {where.methods()}" if where else "")
     caption = f"Histograms of the {values} with the fitted densities, and observed against fitted quantiles."
-    return Plot("histograms", f"{caption} Exact zeros and flat areas are left out.", figure)
+    return Plot("histograms", caption, figure)
 
 
 def _draw_histogram(axes: Any, outline: Array, fits: list[Fit]) -> None:

@@ -1,14 +1,14 @@
 """What the fits come to: the findings and the Methods text."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from scenefit import Distribution, Fit, Results, Shape
 from scenefit.tables import Labels
-from scenefit_builtins.analyses.fit.headlines import described
-from scenefit_builtins.phrases import CAUSES, interval_text, joined, listed, p_text, quoted, worded
+from scenefit_builtins.analyses.fit import outlines
+from scenefit_builtins.analyses.fit.scene_fits import Fitting
+from scenefit_builtins.phrases import interval_text, joined, label_text, listed, p_text, quoted, worded
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fit.analysis import FitAnalysis
@@ -25,12 +25,16 @@ def findings(analysis: "FitAnalysis", results: Results) -> Iterator[str]:
     subject = subject[0].upper() + subject[1:]
     if analysis.per == "collection" or len(measured) == 1:
         scene = None if analysis.per == "collection" else measured.iloc[0]
-        shown = [json.loads(key) for key in results.arrays(analysis, scene)]
+        shown = [labels for labels, _ in outlines.stored(results.arrays(analysis, scene))]
         for labels in shown or [{}]:
             if fits := fits_at(analysis, results, scene, labels):
                 about = joined(subject, described(labels))
                 yield " ".join([f"{about}:", *(_sentence(fit, fits, analysis) for fit in fits), *_disagreements(fits)])
-    elif rows := {row["statistic"]: row for row in results.table("summary", analysis, None).to_dict("records")}:
+    elif rows := {
+        row["statistic"]: row
+        for row in results.table("summary", analysis, None).to_dict("records")
+        if not isinstance(row["group"], str)
+    }:
         yield " ".join(
             [f"{subject}, over {len(measured):,} scenes:", *islice(_typical(analysis, rows), MOST_SENTENCES)]
         )
@@ -42,11 +46,18 @@ def fits_at(analysis: "FitAnalysis", results: Results, scene: str | None, labels
     """Each distribution's fit to the values with these `labels`, in one scene or in the collection."""
     table = results.table("fits", analysis, scene)
     for name, value in labels.items():
-        table = table[table[name].isna() if value is None else table[name] == value]
+        column = table.get(f"label_{name}", table[name])
+        table = table[column.isna() if value is None else column == value]
     rows = {(row["distribution"], row["estimator"]): row for row in table.to_dict("records")}
     return [
         Fit.from_row(each, row) for each in analysis.distributions if (row := rows.get((each.type, each.estimator)))
     ]
+
+
+def described(labels: Labels) -> str:
+    return ", ".join(
+        f"{name}s pooled" if value is None else f"{name} {label_text(value)}" for name, value in labels.items()
+    )
 
 
 def model_name(fit: Fit, beside: Sequence[Fit] = ()) -> str:
@@ -66,7 +77,7 @@ def shapes(distribution: Distribution) -> list[str]:
 def _sentence(fit: Fit, beside: list[Fit], analysis: "FitAnalysis") -> str:
     subject = f"The {model_name(fit, beside)}"
     if fit.status != "ok":
-        return f"{subject} has no fit: {CAUSES[fit.status]}."
+        return f"{subject} has no fit: {fit.note or fit.status}."
     estimates = ", ".join(
         f"{worded(name)} = {fit.params[name]:#.3g}{interval_text(fit.interval(name))}"
         for name in shapes(fit.distribution)
@@ -106,7 +117,7 @@ def _typical(analysis: "FitAnalysis", rows: Mapping[str, Mapping[Any, Any]]) -> 
             yield f"For {model}, the median scene has {medians}; it is accepted in {share} of the scenes{undecided}."
 
 
-def methods(analysis: "FitAnalysis") -> str:
+def methods(analysis: Fitting, per: str = "scene", cluster: str | None = None) -> str:
     phrases: list[str] = []
     for each, before in zip(analysis.distributions, (None, *analysis.distributions), strict=False):
         again = before is not None and before.type == each.type
@@ -114,23 +125,23 @@ def methods(analysis: "FitAnalysis") -> str:
         phrases.append(f"the same by {how}" if again else each.methods())
     models = listed(phrases)
     at = f", at {analysis.where.methods()}" if analysis.where else ""
-    scope = "In each scene" if analysis.per == "scene" else "Over all scenes together"
-    units = f"clusters of scenes by {analysis.cluster}" if analysis.cluster else "scenes"
-    if analysis.per == "scene":
-        units = "tiles at least five correlation lengths wide"
-    zeros = "Maximum likelihood set flat areas and exact zeros aside."
+    scope = "In each scene" if per == "scene" else "Over all scenes together"
+    units = f"clusters of scenes by {cluster}" if cluster else "scenes"
+    if per == "scene":
+        units = "tiles"
+    zeros = "Responses within the noise floor counted as one interval."
     if analysis.step:
         zeros = f"Values were taken as intervals of width {analysis.step:g}."
     others = any(each.estimator != "ml" for each in analysis.distributions)
     family = "Each p-value tests the family, at its maximum likelihood fit. " if others else ""
-    rule = f"p ≥ {analysis.alpha:g}"
-    if analysis.reference_n:
+    rule = f"p ≥ {analysis.rule.alpha:g}"
+    if analysis.rule.reference_n:
         limits = ", ".join(
             dict.fromkeys(
                 f"{analysis.rule.limit(each):g} for the {worded(each.type)}" for each in analysis.distributions
             )
         )
-        rule = f"A², scaled to n = {analysis.reference_n:g}, was below its limit ({limits})"
+        rule = f"A², scaled to n = {analysis.rule.reference_n:g}, was below its limit ({limits})"
     return (
         f"{scope}, we fitted {models} to {analysis.feature.methods()}{at}. {zeros} Standard errors and "
         f"p-values for the Anderson-Darling statistic A² came from the spread between {units}. "

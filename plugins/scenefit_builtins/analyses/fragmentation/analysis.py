@@ -1,54 +1,55 @@
-"""Measures and classifies each scene."""
+"""The analysis `fragmentation`: it measures and classifies each scene here, and leaves presenting to other modules."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from scenefit import Array, Combined, Distribution, Feature, Measurement, Plot, Results, Scene
+from scenefit import Analysis, Array, Combined, Distribution, Feature, Measurement, Plot, Results, Scene
 from scenefit.interfaces.analysis import Measured
-from scenefit.interfaces.detector import select
-from scenefit_builtins.analyses.fit.analysis import FitAnalysis, Fitted
-from scenefit_builtins.analyses.fragmentation import evidence, figures, gallery, summary, words
+from scenefit.interfaces.detector import Selection, select
+from scenefit.interfaces.presenting import Column
+from scenefit.interfaces.responses import Binned, NoiseFloor, OmitSurround, Responses
+from scenefit_builtins.analyses.fit import outlines, scene_fits
+from scenefit_builtins.analyses.fit import words as fit_words
+from scenefit_builtins.analyses.fit.scene_fits import Alpha, Distributions, Fitted, Fitting, Rows, Where
+from scenefit_builtins.analyses.fragmentation import evidence, figures, gallery, regularity, summary, words
 from scenefit_builtins.analyses.fragmentation.classes import classify, needs_mixture
-from scenefit_builtins.analyses.fragmentation.regularity import peak_share
+from scenefit_builtins.analyses.fragmentation.evidence import POOL
+from scenefit_builtins.analyses.fragmentation.rule import PapersRule
 from scenefit_builtins.distributions import Normal, PowerLaw, SymmetricWeibull, WeibullMixture
 from scenefit_builtins.features.steered import Steered
 
 THE_PAPERS_MODELS = SymmetricWeibull, PowerLaw, Normal
-DESCRIPTORS = "beta", "gamma", "beta_ratio"
 
 
-class Fragmentation(FitAnalysis):
+class Fragmentation(Analysis):
     """Fits Gaussian derivatives in each direction and pooled, and puts each scene in one of five classes."""
 
-    type: Literal["fragmentation"] = "fragmentation"  # type: ignore[assignment]
+    type: Literal["fragmentation"] = "fragmentation"
     feature: Feature = Field(default_factory=Steered, description="`steered` or `invariant`.")
-    distributions: tuple[Distribution, ...] = Field(
+    where: Where = None
+    distributions: Distributions = Field(
         default_factory=lambda: tuple(model() for model in THE_PAPERS_MODELS),
-        max_length=32,
         description="The models to fit in every direction: `symmetric_weibull`, `power_law`, `normal` and any others.",
     )
+    alpha: Alpha = 0.05
     reference_n: float | None = Field(
         1000,
         ge=1,
-        description="Accept a model if this many independent values would not reject it. If null, if p ≥ alpha.",
+        description="Accept a model if this many independent pixels would not reject it. If null, if p ≥ alpha.",
     )
+    noise_floor: NoiseFloor = True
+    omit_surround: OmitSurround = True
     mixture: Literal["when_needed", "always"] = Field(
         "when_needed", description="Fit `weibull_mixture` to the pool only where the class depends on it, or always."
     )
 
-    # These are no settings here.
-    per: ClassVar = "scene"  # type: ignore[misc]
-    cluster: ClassVar = None  # type: ignore[misc]
-    step: ClassVar = None  # type: ignore[misc]
-    wide: ClassVar = False  # type: ignore[misc]
-
+    references: ClassVar = SymmetricWeibull.references
     column_docs: ClassVar = {
-        "fits": {"direction": "In degrees: 0 is rightward and 90 upward. Empty for the pool."}
-        | FitAnalysis.column_docs["fits"],
-        "scenes": evidence.COLUMN_DOCS,
+        "fits": {"direction": "In degrees: 0 is rightward and 90 upward. Empty for the pool."} | scene_fits.COLUMN_DOCS,
         "summary": summary.COLUMN_DOCS,
     }
 
@@ -68,32 +69,79 @@ class Fragmentation(FitAnalysis):
 
     @property
     def steered(self) -> Steered:
+        """The feature, as the kind that it is known to be."""
         assert isinstance(self.feature, Steered)
         return self.feature
 
+    @property
+    def fitting(self) -> Fitting:
+        """What is fitted, and how."""
+        rule = PapersRule(self.alpha, self.reference_n)
+        return Fitting(self.feature, self.where, self.distributions, rule, None, self.noise_floor, self.omit_surround)
+
     def measure(self, scene: Scene) -> Measurement:
-        peaks = peak_share(*self.steered.derivatives(scene), self.steered.sigma, self._region(scene))
-        fitted = self.fit_scene(scene)
-        found = evidence.of_pool(fitted) | {"peak_share": peaks}
-        if self.mixture == "always" or needs_mixture(found):
-            fitted += self._mixture(fitted)
-            found |= evidence.of_pool(fitted)
-        label, reason = classify(found)
-        directions = evidence.by_direction(fitted)
-        measurement = self.measurement(scene, fitted)
-        measurement.columns = {"class": label, "reason": reason, **found}
-        measurement.columns |= evidence.of_directions(self.steered.angles, *directions)
-        measurement.arrays["directions"] = directions[:2]
-        return measurement
+        fitting, rows = self.fitting, Rows(self.distributions)
+        responses = fitting.responses(scene)
+        region = self._region(responses)
+
+        weibulls = []
+        for binned in fitting.binned(responses):  # The last stack has the pool, and as a rule all the directions too.
+            fitted = fitting.fit(binned)
+            rows.add(fitted)
+            by_type = {fits.distribution.type: fits for fits in fitted.fits}
+            weibulls.append(by_type["symmetric_weibull"])
+        directions = evidence.by_direction(weibulls)
+
+        # A region that is too small to fit is too small to show a pattern.
+        peak_share = math.nan if binned.obstacle else self._peak_share(responses, region)
+        cells = evidence.of_pool(fitted.fits) | {"surround_fraction": responses.surround_fraction}
+        cells["peak_share"] = peak_share
+        if "weibull_mixture" not in by_type and (self.mixture == "always" or needs_mixture(cells)):
+            mixture = self._fit_mixture(binned)
+            rows.add(mixture)
+            cells |= evidence.of_pool([*fitted.fits, *mixture.fits])
+        label, reason = classify(cells, why_no_fit=weibulls[-1].note[POOL])
+        columns = {
+            "class": label,
+            "reason": reason,
+            **cells,
+            **evidence.of_directions(self.steered.angles, *directions),
+        }
+
+        pixels = fitted.fitter.whole.n[POOL:]
+        arrays = {"directions": directions[:2], "tail_share": by_type["power_law"].sample.n[POOL:] / pixels.clip(1)}
+        drawn: dict[str, Array] = {}
+        outlines.add(drawn, fitted, [POOL])
+        return Measurement({"fits": rows.table()}, columns, drawn | arrays)
+
+    def _region(self, responses: Responses) -> Selection | None:
+        if self.where is None:
+            return None
+        selections = select(self.where, responses.scene, responses.valid)
+        only = next(selections, None)
+        if only is None or next(selections, None) or (only.obstacle and only.obstacle.status == "skipped"):
+            message = 'a scene has one class, so `where` must give one region; for several, use "fit"'
+            raise responses.scene.error(message)
+        return only
+
+    def _peak_share(self, responses: Responses, region: Selection | None) -> float:
+        rows, columns = regularity.sampled_lines(responses.scene.shape, self.steered.sigma)
+        fx, fy = self.steered.derivatives(responses.seen, rows, columns)
+        return regularity.peak_share(fx, fy, region.pixels[rows][:, columns] if region else None)
+
+    def _fit_mixture(self, binned: Binned) -> Fitted:
+        """Of the pool alone."""
+        pool = replace(binned, histogram=binned.histogram.rows(slice(POOL, None)))
+        return replace(self.fitting, distributions=[WeibullMixture()]).fit(pool)
+
+    def describe(self) -> dict[str, Column]:
+        return evidence.described(self.feature.unit)
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
-        return summary.combine(self, measured)
+        return summary.combine(measured, self.fitting, self.steered.angles, self.cluster)
 
     def preview(self, scene: Scene) -> dict[str, Array]:
         return {"picture": gallery.thumbnail(scene)}
-
-    def statistics(self, columns: Sequence[str]) -> list[str]:
-        return [column for column in columns if column in DESCRIPTORS]
 
     def findings(self, results: Results) -> Iterator[str]:
         return words.findings(self, results)
@@ -102,21 +150,4 @@ class Fragmentation(FitAnalysis):
         return figures.draw(self, results)
 
     def methods(self) -> str:
-        return f"{super().methods()} {words.METHODS}"
-
-    def _region(self, scene: Scene) -> Array | None:
-        if self.where is None:
-            return None
-        selections = select(self.where, scene, self.feature.valid(scene))
-        only = next(selections, None)
-        if only is None or next(selections, None):
-            raise scene.error('a scene has one class, so `where` must give one region; for several, use "fit"')
-        return only.pixels
-
-    def _mixture(self, fitted: Fitted) -> Fitted:
-        """Of the pool alone, unless it is among the distributions already."""
-        mixture, (stack, _, _) = WeibullMixture(), fitted[-1]
-        if any(each.type == mixture.type for each in self.distributions):
-            return []
-        pool = replace(stack, histogram=stack.histogram.rows(slice(-1, None)))
-        return [(pool, mixture, pool.fit(mixture, self.rule))]
+        return f"{fit_words.methods(self.fitting)} {words.METHODS}"

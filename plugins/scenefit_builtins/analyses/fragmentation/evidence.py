@@ -1,75 +1,111 @@
 """A scene's row: what its fits say about the pool of directions, and about the directions one by one."""
 
 import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from scenefit import Array
-from scenefit.stats.fits import fits_table
+from scenefit.interfaces.presenting import Column
+from scenefit.stats.fits import Fits
 from scenefit.tables import Cell
-from scenefit_builtins.analyses.fit.analysis import Fitted
-from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS
+from scenefit_builtins.analyses.fit.headlines import SHARES
+from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS, SINGLE_MODELS
+from scenefit_builtins.phrases import worded
 
-ESTIMATES = {
-    "symmetric_weibull": {name: name for name in ("beta", "beta_se", "gamma", "gamma_se", "flat_fraction")},
-    "power_law": {"delta": "delta"},
-    "weibull_mixture": {"mixture_weight": "weight", "mixture_scale_ratio": "scale_ratio"},
-}
-"""By distribution, the columns of `scenes` that it fills and their names in `fits`."""
-
-COLUMN_DOCS = {
-    "class": f"One of {', '.join(f'`{name}`' for name in CLASSES)}.",
-    "reason": "Why the scene has that class.",
-    "beta": "The Weibull's width β, for all directions pooled, in the feature's unit.",
-    "beta_se": "Its standard error.",
-    "gamma": "The Weibull's shape γ, for all directions pooled.",
-    "gamma_se": "Its standard error.",
-    "flat_fraction": "The share of pixels in or beside flat areas, which the fits set aside.",
-    "peak_share": "The share of the gradient's energy that lies in narrow spectral peaks.",
-    "delta": "The exponent δ of the pool's power-law tails.",
-    "<model>_misfit": "A²/n of the pool, for `weibull`, `power_law`, `normal` and, where it was fitted, `mixture`.",
-    "<model>_p_value": "Of the hypothesis that the model holds exactly.",
-    "<model>_p_adjusted": "That p-value, adjusted for the false discovery rate over the scenes that have one.",
-    "<model>_accepted": "Whether the model is accepted for the pool. Empty if undecided.",
-    "mixture_weight": "The share of the mixture's narrower part.",
-    "mixture_scale_ratio": "The wider part's β over the narrower's.",
-    "directions_accepted": "The share of directions in which the Weibull is accepted. Empty if all are undecided.",
-    "directions_undecided": "The share of directions in which it is neither accepted nor rejected.",
-    "gamma_min": "The least γ of any direction.",
-    "gamma_max": "The greatest γ of any direction.",
-    "beta_ratio": "The greatest β of any direction over the least.",
-    "beta_direction": "The direction of the greatest β, in degrees: 0 is rightward and 90 upward.",
-}
+POOL = -1
+"""The pool is the last row of its stack."""
+OF_DIRECTIONS = "directions_accepted", "directions_undecided", "gamma_min", "gamma_max", "beta_ratio", "beta_direction"
 
 
-def of_pool(fitted: Fitted) -> dict[str, Cell]:
-    """Every model has its columns, which stay empty if it was not fitted. The pool is the last row of its stack."""
-    pools = {each.type: fits for _, each, fits in fitted if fits.labels[-1]["direction"] is None}
-    estimates: dict[str, Cell] = {}
-    tests: dict[str, Cell] = {}
-    for kind, model in MODELS.items():
-        fits = pools.get(kind)
-        for column, name in ESTIMATES.get(kind, {}).items():
-            estimates[column] = float(fits_table([fits])[name][-1]) if fits else math.nan
-        for name in ("misfit", "p_value"):
-            tests[f"{model}_{name}"] = float(getattr(fits, name)[-1]) if fits else math.nan
-        tests[f"{model}_accepted"] = fits.accepted[-1] if fits else None
-    return estimates | tests
+def of_pool(fits: Sequence[Fits]) -> dict[str, Cell]:
+    """Give the columns about the pool. Every model has its columns, which stay empty if it was not fitted."""
+    by_model = {MODELS[each.distribution.type]: each for each in fits if each.distribution.type in MODELS}
+    weibull, mixture = by_model["weibull"], by_model.get("mixture")
+    cells: dict[str, Cell] = {"fit_status": weibull.status[POOL]}
+    for name in ("beta", "gamma"):
+        cells[name], cells[f"{name}_se"] = float(weibull.params[name][POOL]), float(weibull.stderr[name][POOL])
+    cells["flat_fraction"] = float(weibull.flat_fraction[POOL])
+    cells["floor_fraction"] = float(weibull.floor_fraction[POOL])
+    cells["delta"] = float(by_model["power_law"].params["delta"][POOL])
+    for name in ("weight", "scale_ratio"):
+        cells[f"mixture_{name}"] = float(mixture.params[name][POOL]) if mixture else math.nan
+    for model in MODELS.values():
+        found = by_model.get(model)
+        cells[f"{model}_misfit"] = float(found.misfit[POOL]) if found else math.nan
+        cells[f"{model}_p_value"] = float(found.p_value[POOL]) if found else math.nan
+        cells[f"{model}_accepted"] = found.accepted[POOL] if found else None
+    return cells
 
 
-def by_direction(fitted: Fitted) -> Array:
-    """The Weibull's β and γ in each direction, and its acceptance as 1, 0 or NaN."""
-    weibulls = [fits for _, each, fits in fitted if each.type == "symmetric_weibull"]
+def by_direction(weibulls: Sequence[Fits]) -> Array:
+    """Give three rows, from all the stacks: the Weibull's β and γ in each direction, and its verdict as 1, 0 or NaN."""
     stacks = [[fits.params["beta"], fits.params["gamma"], np.array(fits.accepted, float)] for fits in weibulls]
-    return np.hstack(stacks)[:, :-1]
+    return np.hstack(stacks)[:, :POOL]
 
 
-def of_directions(angles: Array, beta: Array, gamma: Array, accepted: Array) -> dict[str, Cell]:
-    names = "directions_accepted", "directions_undecided", "gamma_min", "gamma_max", "beta_ratio", "beta_direction"
+def of_directions(angles: Array, beta: Array, gamma: Array, accepted: Array) -> Mapping[str, Cell]:
+    """Give the columns about the directions one by one."""
     fitted = np.isfinite(beta)
     if not fitted.any():
-        return dict.fromkeys(names, math.nan)
-    angles, beta, gamma = angles[fitted], beta[fitted], gamma[fitted]
-    share = np.mean(accepted == 1) if np.isfinite(accepted).any() else math.nan
-    values = share, np.isnan(accepted).mean(), gamma.min(), gamma.max(), beta.max() / beta.min(), angles[beta.argmax()]
-    return dict(zip(names, map(float, values), strict=True))
+        return dict.fromkeys(OF_DIRECTIONS, math.nan)
+    angles, beta, gamma, undecided = angles[fitted], beta[fitted], gamma[fitted], np.isnan(accepted)
+    return {
+        "directions_accepted": math.nan if undecided.all() else float(np.mean(accepted == 1)),
+        "directions_undecided": float(undecided.mean()),
+        "gamma_min": float(gamma.min()),
+        "gamma_max": float(gamma.max()),
+        "beta_ratio": float(beta.max() / beta.min()),
+        "beta_direction": float(angles[beta.argmax()]),
+    }
+
+
+def described(unit: str) -> dict[str, Column]:
+    """Say what the columns hold, for a feature in this `unit`."""
+
+    def detail(label: str, meaning: str, unit: str = "") -> Column:
+        return Column(label, meaning, unit, kind="detail", main=False)
+
+    columns = {
+        "class": Column("class", "The first of the study's classes whose rule holds.", kind="category", levels=CLASSES),
+        "gamma": Column(
+            "shape γ",
+            "The symmetric Weibull's shape, for all directions pooled: 2 is the normal, 1 the Laplace, and "
+            "less means sparser edges. Empty if there is no fit.",
+            kind="positive",
+        ),
+        "beta": Column("width β", "The symmetric Weibull's width, for all directions pooled.", unit, "positive"),
+        "beta_ratio": Column("anisotropy", "The greatest β of any direction over the least.", kind="positive"),
+        "reason": detail("reason", "Why the scene has its class."),
+        "fit_status": detail("status of the fit", "`ok`, or why the Weibull has no estimates for the pool."),
+        "gamma_se": detail("standard error of γ", "For this layout of the scene, with its detail drawn again."),
+        "beta_se": detail("standard error of β", "For this layout of the scene, with its detail drawn again.", unit),
+        "delta": Column("tail exponent δ", "The exponent of the pool's power-law tails.", kind="positive", main=False),
+        **SHARES,
+        "flat_fraction": detail("share of exact zeros", "The share of the responses that are exactly zero."),
+        "peak_share": detail("share in spectral peaks", "The share of the gradient's energy in narrow spectral peaks."),
+        "mixture_weight": detail("weight of the narrow part", "The share of the mixture's narrower part, if fitted."),
+        "mixture_scale_ratio": detail(
+            "ratio of the parts' widths", "The mixture's wider β over its narrower, if fitted."
+        ),
+        "directions_accepted": Column(
+            "share of directions accepted",
+            "The share of directions in which the Weibull is accepted. Empty if all are undecided.",
+            main=False,
+        ),
+        "directions_undecided": detail("share of directions undecided", "Where it is neither accepted nor rejected."),
+        "gamma_min": detail("least γ", "The least γ of any direction."),
+        "gamma_max": detail("greatest γ", "The greatest γ of any direction."),
+        "beta_direction": detail("direction of the greatest β", "0 is rightward and 90 upward.", "degrees"),
+    }
+    for model in MODELS.values():
+        name, absent = worded(model), "" if model in SINGLE_MODELS else " Empty where the class did not need it."
+        columns |= {
+            f"{model}_misfit": detail(f"misfit of the {name}", f"A²/n, for the pool.{absent}"),
+            f"{model}_p_value": detail(f"p-value of the {name}", f"Of the hypothesis that it holds exactly.{absent}"),
+            f"{model}_accepted": detail(f"{name} accepted", f"For the pool. Empty if undecided.{absent}"),
+        }
+    for model in SINGLE_MODELS:
+        meaning = "Adjusted for the false discovery rate, over the scenes that have a p-value."
+        columns[f"{model}_p_adjusted"] = detail(f"adjusted p-value of the {worded(model)}", meaning)
+    return columns

@@ -108,7 +108,9 @@ def _directions(summaries: list[tuple["Fragmentation", Any]]) -> Plot:
     for ax, name in zip(axes, ("beta", "gamma"), strict=True):
         ax.axhline(1, color="0.5", linestyle="--", linewidth=0.8)
         for analysis, summary in summaries:
-            rows = summary.loc[[f"mean relative {name}"]]
+            rows = summary[summary.index == f"mean relative {name}"]
+            if rows.empty:
+                continue
             _band(ax, _half_turn(rows.direction, rows.estimate, rows.low, rows.high), label=setting(analysis))
     _legend(figure, axes[0])
     caption = "The Weibull's β and γ by direction, each over its scene's pooled value: means and 95% intervals."

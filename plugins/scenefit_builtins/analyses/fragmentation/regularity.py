@@ -14,65 +14,87 @@ CONTRAST = 7.0
 """A peak holds this many times the energy of each patch of its size around it. An edge gives a ridge instead."""
 BANDWIDTH = 0.1
 """The share of its frequency by which a real texture's peak may spread to each side."""
+FEWEST_SAMPLES = 150
+"""Lines are skipped only as far as leaves about this many of them, over √2, along a side."""
 
 
-def peak_share(fx: Array, fy: Array, sigma: float, where: Array | None = None) -> float:
-    """The share of the energy of the derivatives at scale `sigma` that lies in narrow spectral peaks. NaN if none."""
-    # Aliasing moves a peak but keeps it narrow. An irrational step cannot land on the zeros of a grating.
-    step = max(1, math.sqrt(2) * min(sigma, math.sqrt(fx.size) / 150))
-    rows, columns = (np.arange(0, side, step).astype(int) for side in fx.shape)
-    gradient, known = _gather(fx, fy, rows, columns)
-    if where is not None:
-        known &= where[rows][:, columns]
-    down, across = (np.flatnonzero(known.any(axis=other)) for other in (1, 0))
-    if not down.size:
+def sampled_lines(shape: tuple[int, int], sigma: float) -> tuple[Array, Array]:
+    """Choose the rows and the columns at which `peak_share` needs the derivatives at scale `sigma`.
+
+    Aliasing moves a peak but keeps it narrow, so most lines can be skipped. An irrational step cannot land on the zeros
+    of a grating.
+    """
+    step = max(1, math.sqrt(2) * min(sigma, math.sqrt(shape[0] * shape[1]) / FEWEST_SAMPLES))
+    return np.arange(0, shape[0], step).astype(int), np.arange(0, shape[1], step).astype(int)
+
+
+def peak_share(fx: Array, fy: Array, where: Array | None = None) -> float:
+    """Find the share of a gradient's energy that lies in narrow peaks of its spectrum.
+
+    Parameters
+    ----------
+    fx, fy : ndarray, 2-D
+        The derivatives at the `sampled_lines`, and NaN where there are none.
+    where : ndarray of bool, optional
+        Which of those places count.
+
+    Returns
+    -------
+    float
+        NaN if there is no energy.
+
+    Examples
+    --------
+    >>> stripes = np.tile(np.cos(np.arange(64)), (64, 1))
+    >>> peak_share(stripes, 0 * stripes) > 0.9
+    True
+    """
+    # One complex transform of fx + i·fy has the power of both.
+    gradient = np.empty(fx.shape, np.complex64)
+    gradient.real, gradient.imag = fx, fy
+    known = np.isfinite(gradient) if where is None else np.isfinite(gradient) & where
+    rows, columns = np.flatnonzero(known.any(axis=1)), np.flatnonzero(known.any(axis=0))
+    if not rows.size:
         return math.nan
-    box = slice(down[0], down[-1] + 1), slice(across[0], across[-1] + 1)
-    gradient, known = gradient[box], known[box]
-    largest = np.abs(gradient.view(np.float32)).max()
+    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    gradient = np.where(known[box], gradient[box], 0)
+
+    largest = np.abs(gradient.view(np.float32)).max()  # Dividing by it keeps the powers within single precision.
     if not largest > 0:
         return math.nan
-    gradient *= np.outer(_taper(known.shape[0]) / largest, _taper(known.shape[1])) * known
-    power = np.abs(fft.fft2(gradient, [fft.next_fast_len(side) for side in known.shape])) ** 2
+    height, width = gradient.shape
+    gradient *= np.outer(_taper(height) / largest, _taper(width))
+    power = np.abs(fft.fft2(gradient, [fft.next_fast_len(height), fft.next_fast_len(width)])) ** 2
     total = float(power.sum())
-    return _in_peaks(power, total) / total if total else math.nan
+    return _power_in_peaks(power, total) / total if total else math.nan
 
 
 def _taper(length: int) -> Array:
+    """A sine window, without which the picture's border would smear each peak along the axes."""
     return np.sin(np.pi * (np.arange(length, dtype=np.float32) + 0.5) / length)
 
 
 @kernel
-def _gather(fx: Array, fy: Array, rows: Array, columns: Array) -> tuple[Array, Array]:
-    """fx + i·fy, whose one transform has the power of both, and where it is defined."""
-    gradient = np.zeros((rows.size, columns.size), np.complex64)
-    known = np.zeros((rows.size, columns.size), np.bool_)
-    for i, y in enumerate(rows):
-        for j, x in enumerate(columns):
-            if abs(fx[y, x]) + abs(fy[y, x]) < np.inf:
-                gradient[i, j], known[i, j] = complex(fx[y, x], fy[y, x]), True
-    return gradient, known
-
-
-@kernel
-def _in_peaks(power: Array, total: float) -> float:
-    """The power in sharp lines, such as a checkerboard's harmonics, and in peaks as wide as `BANDWIDTH`."""
+def _power_in_peaks(power: Array, total: float) -> float:
+    """The power in peaks as wide as `BANDWIDTH`, and in sharp lines such as a checkerboard's harmonics."""
     height, width = power.shape
     counted, found = np.zeros(power.shape, np.bool_), 0.0
     # The checks against `total` only save time: they pass over bins too weak to head a peak that matters.
     weakest = total / max(2000, power.size / 8)
-    for y in range(-(height // 2), (height + 1) // 2):
+    for y in range(-(height // 2), (height + 1) // 2):  # Signed frequencies, in cycles across the picture.
         for x in range(-(width // 2), (width + 1) // 2):
             top = power[y, x]
             if top < weakest or counted[y, x] or y * y + x * x < FEWEST_CYCLES**2:
                 continue
-            for spread, least in ((BANDWIDTH * math.hypot(y / height, x / width), 0.1), (0.0, 0.005)):
+            wide_peak, sharp_line = (BANDWIDTH * math.hypot(y / height, x / width), 0.1), (0.0, 0.005)
+            for spread, least_share in (wide_peak, sharp_line):
                 dy, dx = max(1, round(spread * height)), max(1, round(spread * width))
-                if top * (2 * dy + 1) * (2 * dx + 1) > least * total and _stands_out(power, y, x, dy, dx):
+                if top * (2 * dy + 1) * (2 * dx + 1) > least_share * total and _stands_out(power, y, x, dy, dx):
                     for i in range(y - dy, y + dy + 1):
                         for j in range(x - dx, x + dx + 1):
-                            found += power[i % height, j % width] * (not counted[i % height, j % width])
-                            counted[i % height, j % width] = True
+                            if not counted[i % height, j % width]:
+                                found += power[i % height, j % width]
+                                counted[i % height, j % width] = True
     return found
 
 
@@ -80,16 +102,17 @@ def _in_peaks(power: Array, total: float) -> float:
 def _stands_out(power: Array, y: int, x: int, dy: int, dx: int) -> bool:
     """Whether the patch that reaches `dy` and `dx` bins from (y, x) has `CONTRAST` with all eight of its neighbours."""
     (height, width), own = power.shape, 0.0
-    for down in (0, -1, 1):
+    for down in (0, -1, 1):  # The patch itself comes first.
         for across in (0, -1, 1):
+            is_neighbour = down != 0 or across != 0
             top, left, energy = y - dy + down * (2 * dy + 1), x - dx + across * (2 * dx + 1), 0.0
             for i in range(top, top + 2 * dy + 1):
-                # Near the highest frequency, a peak's own mirror image lies beside it.
-                line, mirrored = power[i % height], (down or across) and (i + y + dy) % height <= 2 * dy
+                # Near the highest frequency, the peak's own mirror image at (−y, −x) lies beside it, and is no rival.
+                line, in_mirror_rows = power[i % height], is_neighbour and (i + y + dy) % height <= 2 * dy
                 for j in range(left, left + 2 * dx + 1):
-                    if not (mirrored and (j + x + dx) % width <= 2 * dx):
+                    if not (in_mirror_rows and (j + x + dx) % width <= 2 * dx):
                         energy += line[j % width]
-            if not (down or across):
+            if not is_neighbour:
                 own = energy
             elif CONTRAST * energy > own:
                 return False

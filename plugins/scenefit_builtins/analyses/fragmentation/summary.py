@@ -1,79 +1,88 @@
-"""What the scenes come to together: shares with Wilson intervals, medians and adjusted p-values."""
+"""What the scenes come to together, beyond the classes' shares and the medians that every analysis gets."""
 
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from scipy import special
 
 from scenefit import Array, Combined
 from scenefit.interfaces.analysis import Measured
-from scenefit.stats.fitting import Rule
-from scenefit.tables import Labels, Table, concatenate, from_rows
+from scenefit.interfaces.summaries import as_cells, members
+from scenefit.stats import aggregation, clusters
+from scenefit.stats.verdict import Tested
+from scenefit.tables import Labels, from_rows
+from scenefit_builtins.analyses.fit.scene_fits import Fitting
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS, SINGLE_MODELS
-from scenefit_builtins.analyses.summaries import median, wilson
 
-if TYPE_CHECKING:
-    from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
-
-MEDIANS = "gamma", "beta", "delta", "directions_accepted"
-NUMBERS = (*MEDIANS, *(f"{model}_{name}" for model in SINGLE_MODELS for name in ("misfit", "p_value", "accepted")))
+NUMBERS = ("gamma", *(f"{model}_{name}" for model in SINGLE_MODELS for name in ("misfit", "p_value", "accepted")))
 REFERENCE_NS = 30, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000, 30_000, 100_000
 EXAMPLES_A_CLASS = 4
-UNGROUPED = "(no group)"
 
 COLUMN_DOCS = {
     "reference_n": "For a `swept share`, the reference sample size at which the models were judged again.",
     "direction": "For a `mean relative beta` or `gamma`, the direction that is set against each scene's pool.",
-    "count": "For a share, its numerator.",
     "n": "The number of scenes behind the figure or, for a `share of groups`, of groups.",
 }
 
 
 class Gathered:
-    """A few numbers from each scene, running sums over the directions, and some examples of each class."""
+    """A few numbers from each scene, sums over the directions by cluster, and some examples of each class."""
 
-    def __init__(self, measured: Iterable[Measured], directions: int) -> None:
-        numbers, groups = array("d"), dict[str, int]()
-        self.moments = np.zeros((3, 2, directions))
-        """The count, sum and sum of squares of β and γ relative to the pool."""
+    def __init__(self, measured: Iterable[Measured], cluster: str | None) -> None:
+        self.cluster = cluster
+        self.scenes: dict[str, list[Any]] = {name: [] for name in ("group", clusters.FILM, cluster) if name}
+        self.directions = clusters.ClusterSums()
+        """Of shape (count and sum, β and γ, directions): each direction's estimates relative to the pool's."""
         self.examples: dict[str, list[str]] = {name: [] for name in CLASSES}
+        numbers = array("d")
         for each in measured:
             row: Mapping[str, Any] = each.measurement.columns
-            numbers.extend([groups.setdefault(each.group, len(groups)), CLASSES.index(row["class"])])
+            arrays = each.measurement.arrays
+            for name, column in self.scenes.items():
+                column.append(each.group if name == "group" else each.columns.get(name))
             numbers.extend(np.nan if row[name] is None else row[name] for name in NUMBERS)
-            relative = each.measurement.arrays["directions"] / np.array([[row["beta"]], [row["gamma"]]], float)
-            np.add(self.moments, [relative**0, relative, relative**2], out=self.moments, where=np.isfinite(relative))
+            numbers.extend([arrays["tail_share"][0], each.cluster])
+
+            relative = arrays["directions"] / np.array([[row["beta"]], [row["gamma"]]], float)
+            if (known := np.isfinite(relative)).any():
+                self.directions.add(each.cluster, np.array([known, np.where(known, relative, 0)]))
             chosen = self.examples[row["class"]]
             chosen[:] = sorted([*chosen, each.scene], key=_lot)[:EXAMPLES_A_CLASS]
-        group, self.label, *columns = np.frombuffer(numbers).reshape(-1, 2 + len(NUMBERS)).T
+
+        *columns, self.tail_share, self.clusters = np.frombuffer(numbers).reshape(-1, len(NUMBERS) + 2).T
         self.columns = dict(zip(NUMBERS, columns, strict=True))
-        self.fitted: Array = np.isfinite(np.fmax.reduce([self.columns[f"{model}_misfit"] for model in SINGLE_MODELS]))
+        self.fitted: Array = np.isfinite([self.columns[f"{model}_misfit"] for model in SINGLE_MODELS]).any(axis=0)
         """Which scenes had anything to fit. Only they can accept or reject a model."""
-        self.groups: dict[str | None, Array] = {None: np.arange(group.size)}
-        """Each group's scenes, after all scenes under None."""
-        if len(groups) > 1:
-            members = np.split(np.argsort(group, kind="stable"), np.bincount(group.astype(int)).cumsum()[:-1])
-            self.groups |= {name or UNGROUPED: scenes for name, scenes in zip(groups, members, strict=True)}
+
+    def groups(self) -> Iterator[tuple[str | None, Array, Array]]:
+        """Yield each group's name, and those of its scenes that had anything to fit, with their clusters."""
+        for group, positions in members(self.scenes["group"]).items():
+            own = {name: [column[position] for position in positions] for name, column in self.scenes.items()}
+            fitted = self.fitted[positions]
+            yield group, positions[fitted], clusters.by_setting(self.cluster, own).numbers[fitted]
 
 
-def combine(analysis: "Fragmentation", measured: Iterable[Measured]) -> Combined:
-    scenes = Gathered(measured, analysis.steered.angles.size)
+def combine(measured: Iterable[Measured], fitting: Fitting, angles: Array, cluster: str | None) -> Combined:
+    """Give the study's own rows of `summary`, the adjusted p-values, and the scenes to show as examples."""
+    scenes = Gathered(measured, cluster)
     adjusted = {model: _adjusted(scenes.columns[f"{model}_p_value"]) for model in SINGLE_MODELS}
-    combined = Combined(columns={"scenes": {f"{model}_p_adjusted": p for model, p in adjusted.items()}})
-    shares = list(_shares(scenes))
-    if scenes.label.size == 1:  # Nothing varies, so there are no intervals, and statsmodels need not be imported.
-        combined.tables["summary"] = from_rows(share for share in shares if share["n"])
-        return combined
-    for model, p in adjusted.items():
-        shares.append(_share(f"share {model} rejected by adjusted p", p[np.isfinite(p)] < analysis.alpha))
-    shares += [*_of_groups(scenes), *_sweep(analysis, scenes)]
-    parts = _with_wilson(shares), from_rows(_medians(scenes)), *_directions(analysis.steered.angles, scenes.moments)
-    combined.tables["summary"] = concatenate(parts)
-    combined.examples = [scene for names in scenes.examples.values() for scene in names]
-    return combined
+    rows = list(_accepted(scenes))
+    examples = []
+    if scenes.fitted.size > 1:
+        for model, p_values in adjusted.items():
+            known = np.isfinite(p_values)
+            rejected = p_values[known] < fitting.rule.alpha
+            rows.append(_share(f"share {model} rejected by adjusted p", rejected, scenes.clusters[known]))
+        rows += [*_of_groups(scenes), *_sweep(scenes, fitting), *_directions(angles, scenes.directions)]
+        examples = [scene for names in scenes.examples.values() for scene in names]
+    return Combined(
+        {"summary": from_rows(row for row in rows if row["n"])},
+        columns={"scenes": {f"{model}_p_adjusted": p_values for model, p_values in adjusted.items()}},
+        examples=examples,
+    )
 
 
 def _papers_flags(weibull: Array, power_law: Array, normal: Array) -> dict[str, Array]:
@@ -87,72 +96,68 @@ def _papers_flags(weibull: Array, power_law: Array, normal: Array) -> dict[str, 
     }
 
 
-def _share(statistic: str, flags: Array, group: str | None = None, **labels: float) -> dict[str, Any]:
-    count = int(np.count_nonzero(flags))
-    figures = {"estimate": count / max(flags.size, 1), "low": np.nan, "high": np.nan, "n": flags.size, "count": count}
-    return {"statistic": statistic, "group": group, **figures, **labels}
+def _share(statistic: str, flags: Array, units: Array | None, group: str | None = None, **labels: float) -> Labels:
+    found = as_cells(aggregation.share(flags, units))
+    return {"statistic": statistic, "group": group, **found, "count": int(np.count_nonzero(flags)), **labels}
 
 
-def _shares(scenes: Gathered) -> Iterator[dict[str, Any]]:
+def _accepted(scenes: Gathered) -> Iterator[Labels]:
     flags = _papers_flags(*(scenes.columns[f"{model}_accepted"] == 1 for model in SINGLE_MODELS))
     flags |= {f"{model} undecided": np.isnan(scenes.columns[f"{model}_accepted"]) for model in SINGLE_MODELS}
-    for group, members in scenes.groups.items():
-        labels, fitted = scenes.label[members], members[scenes.fitted[members]]
-        yield from (_share(f"share class {name}", labels == index, group) for index, name in enumerate(CLASSES))
-        yield from (_share(f"share {name}", flag[fitted], group) for name, flag in flags.items())
+    for group, positions, units in scenes.groups():
+        for name, flag in flags.items():
+            yield _share(f"share {name}", flag[positions], units, group)
 
 
-def _of_groups(scenes: Gathered) -> Iterator[dict[str, Any]]:
+def _of_groups(scenes: Gathered) -> Iterator[Labels]:
     """Two readings of the paper's "54 materials out of 61 consistently render a Weibull distribution"."""
-    accepted = scenes.columns["weibull_accepted"] == 1
-    groups = [members[scenes.fitted[members]] for group, members in scenes.groups.items() if group is not None]
-    shares = np.array([accepted[members].mean() for members in groups if members.size])
-    if shares.size:
-        yield _share("share of groups mostly weibull", shares > 0.5)
-        yield _share("share of groups always weibull", shares == 1)
+    names, numbers = np.unique(scenes.scenes["group"], return_inverse=True)
+    if names.size > 1:
+        fitted = np.bincount(numbers, scenes.fitted)
+        shares = np.bincount(numbers, scenes.columns["weibull_accepted"] == 1)[fitted > 0] / fitted[fitted > 0]
+        yield _share("share of groups mostly weibull", shares > 0.5, None)
+        yield _share("share of groups always weibull", shares == 1, None)
 
 
-def _sweep(analysis: "Fragmentation", scenes: Gathered) -> Iterator[dict[str, Any]]:
+def _sweep(scenes: Gathered, fitting: Fitting) -> Iterator[Labels]:
+    """The paper's shares at other reference sizes. It gives none, so a reader must see how much ours matters."""
     columns = {name: column[scenes.fitted] for name, column in scenes.columns.items()}
-    models = {MODELS.get(each.type): each for each in analysis.distributions}
-    for size in sorted({*REFERENCE_NS, analysis.reference_n or REFERENCE_NS[0]}):
-        rule = Rule(analysis.alpha, size)
-        accepted = (columns[f"{name}_misfit"] * size < rule.limit(models[name]) for name in SINGLE_MODELS)
-        for name, flags in _papers_flags(*(np.array(each, bool) for each in accepted)).items():
-            yield _share(f"swept share {name}", flags, reference_n=float(size))
+    distributions = {MODELS.get(each.type): each for each in fitting.distributions}
+    evidence = [
+        Tested(
+            distributions[model],
+            {"gamma": columns["gamma"]},
+            columns[f"{model}_misfit"],
+            columns[f"{model}_p_value"],
+            n=np.empty(0),
+            share=scenes.tail_share[scenes.fitted] if model == "power_law" else 1,
+        )
+        for model in SINGLE_MODELS
+    ]
+    for size in sorted({*REFERENCE_NS, fitting.rule.reference_n or REFERENCE_NS[0]}):
+        accepted = map(replace(fitting.rule, reference_n=size).near_enough, evidence)
+        for name, flags in _papers_flags(*accepted).items():
+            yield _share(f"swept share {name}", flags, scenes.clusters[scenes.fitted], reference_n=float(size))
 
 
-def _with_wilson(shares: list[dict[str, Any]]) -> Table:
-    table = from_rows(share for share in shares if share["n"])
-    low, high = wilson(np.array(table["count"]), np.array(table["n"]))
-    return table | {"low": low, "high": high}
-
-
-def _medians(scenes: Gathered) -> Iterator[Labels]:
-    for group, members in scenes.groups.items():
-        for name in MEDIANS:
-            values = scenes.columns[name][members]
-            if (values := values[np.isfinite(values)]).size:
-                figures = dict(zip(("estimate", "low", "high"), map(float, median(values)), strict=True))
-                yield {"statistic": f"median {name}", "group": group, **figures, "n": values.size}
-
-
-def _directions(angles: Array, moments: Array) -> Iterator[Table]:
-    for name, (n, total, squares) in zip(("beta", "gamma"), moments.swapaxes(0, 1), strict=True):
-        with np.errstate(all="ignore"):
-            mean = total / n
-            half = special.stdtrit(n - 1, 0.975) * np.sqrt(np.maximum(squares / n - mean**2, 0) / (n - 1))
-        figures: Table = {"estimate": mean, "low": mean - half, "high": mean + half, "n": n.astype(int)}
-        yield {"statistic": [f"mean relative {name}"] * angles.size, "direction": angles, **figures}
+def _directions(angles: Array, sums: clusters.ClusterSums) -> Iterator[Labels]:
+    """Each direction's mean β and γ relative to the pool, over the clusters."""
+    if not sums.parts:
+        return
+    counts, totals = np.array(sums.parts).transpose(1, 2, 3, 0)  # Each of shape (β and γ, directions, clusters).
+    means = np.divide(totals, counts, out=np.full(totals.shape, np.nan), where=counts > 0)
+    for i, name in enumerate(("beta", "gamma")):
+        for j, angle in enumerate(angles.tolist()):
+            found = aggregation.mean(means[i, j])._replace(n=int(counts[i, j].sum()))
+            yield {"statistic": f"mean relative {name}", "group": None, "direction": angle, **as_cells(found)}
 
 
 def _adjusted(p_values: Array) -> Array:
     """By Benjamini and Hochberg, among the scenes that have a p-value."""
-    adjusted, known = p_values.copy(), np.isfinite(p_values)
-    if np.count_nonzero(known) > 1:
-        from statsmodels.stats.multitest import fdrcorrection
-
-        adjusted[known] = fdrcorrection(p_values[known])[1]
+    adjusted, known = p_values.copy(), np.flatnonzero(np.isfinite(p_values))
+    descending = known[np.argsort(-p_values[known])]
+    # The k-th least of m becomes the least of p × m / k over itself and all greater ones.
+    adjusted[descending] = np.minimum.accumulate(p_values[descending] * known.size / np.arange(known.size, 0, -1))
     return adjusted
 
 

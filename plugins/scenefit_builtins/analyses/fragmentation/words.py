@@ -7,28 +7,30 @@ from scenefit import Results
 from scenefit_builtins.analyses.fit.words import fits_at
 from scenefit_builtins.analyses.fragmentation.classes import (
     CLASSES,
-    COMPOSED_FLAT_FRACTION,
     COMPOSED_SCALE_RATIO,
+    COMPOSED_SHARE,
     HIGHEST_ACCEPTED_GAMMA,
     NORMAL_GAMMA,
     REGULAR_PEAK_SHARE,
+    UNLIKE_SCALE_RATIO,
 )
-from scenefit_builtins.phrases import CAUSES, interval_text, p_text, quoted, worded
+from scenefit_builtins.phrases import interval_text, p_text, quoted, worded
 
 if TYPE_CHECKING:
     from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
 
 METHODS = (
-    "Following Geusebroek and Smeulders, each scene was given the first class that held for its pooled "
+    "The reference size counted pixels for every model, so the power law was judged on its tail's share of them, by "
+    "the magnitudes. Following Geusebroek and Smeulders, each scene was given the first class that held for its pooled "
     f"directions: regular, if narrow spectral peaks carried over {REGULAR_PEAK_SHARE:.0%} of the gradient's energy; "
-    "undecided, if there was nothing to fit; "
-    f"composition, if over {COMPOSED_FLAT_FRACTION:.0%} of the scene was flat; normal, if that model was accepted with "
-    f"γ ≥ {NORMAL_GAMMA:g}; Weibull, if accepted with γ ≤ {HIGHEST_ACCEPTED_GAMMA:g}; power law, if accepted; "
-    f"composition, if γ ≤ {HIGHEST_ACCEPTED_GAMMA:g}, a mixture of two Weibulls was accepted, and either the single "
-    f"one was rejected or their widths differed at least {COMPOSED_SCALE_RATIO}-fold; and otherwise undecided. Shares "
-    "of accepted models leave out scenes with nothing to fit, and count an undecided model as not accepted. Shares "
-    "have 95% Wilson intervals, which take scenes as independent, and p-values were adjusted over scenes by the "
-    "Benjamini-Hochberg procedure."
+    "composition, if over half of the responses lay within the noise floor; undecided, if there was nothing to fit; "
+    f"normal, if that model was accepted with γ ≥ {NORMAL_GAMMA:g}; Weibull, if accepted with "
+    f"γ ≤ {HIGHEST_ACCEPTED_GAMMA:g}; composition, if a mixture of two Weibulls was accepted whose parts each held "
+    f"{COMPOSED_SHARE:.0%} of the pixels and differed {COMPOSED_SCALE_RATIO}-fold in width; power law, if accepted; "
+    "composition, if the mixture was accepted and either the single Weibull was rejected or the widths differed "
+    f"{UNLIKE_SCALE_RATIO}-fold; and otherwise undecided. Shares of accepted models leave out scenes with nothing to "
+    "fit, and count an undecided model as not accepted. P-values were adjusted over scenes by the Benjamini-Hochberg "
+    "procedure."
 )
 
 
@@ -66,7 +68,7 @@ def _of_scene(analysis: "Fragmentation", results: Results, row: Any) -> Iterator
     weibull = fits["symmetric_weibull"]
     verdict = f"At {setting(analysis)}, the scene's class is {worded(row['class'])}: {row.reason}."
     if not weibull.params:
-        yield f"{verdict} There are no estimates, because {CAUSES[weibull.status]}."
+        yield f"{verdict} There are no estimates, because {weibull.note or weibull.status}."
         return
     gamma, beta = (f"{weibull.params[name]:.3g}{interval_text(weibull.interval(name))}" for name in ("gamma", "beta"))
     quality = {True: "is accepted", False: "fits badly", None: "is undecided"}[weibull.accepted]

@@ -10,11 +10,14 @@ from scenefit_builtins.analyses.fragmentation.classes import classify, needs_mix
 
 UNKNOWN = {
     "peak_share": 0.0,
-    "flat_fraction": 0.0,
+    "fit_status": "ok",
+    "floor_fraction": 0.1,
+    "mixture_weight": np.nan,
     "gamma": 1.0,
     "mixture_scale_ratio": np.nan,
     "weibull_misfit": 0.1,
 } | dict.fromkeys(f"{model}_accepted" for model in ("weibull", "power_law", "normal", "mixture"))
+MIXED = {"mixture_accepted": True, "mixture_scale_ratio": 9, "mixture_weight": 0.5}
 
 
 def run(scenes, **settings):
@@ -32,23 +35,25 @@ def halves(seed):
 @pytest.mark.parametrize(
     ("found", "label", "needed"),
     [
-        ({"peak_share": 0.4, "flat_fraction": 0.9, "normal_accepted": True, "gamma": 2}, "regular", False),
-        ({"flat_fraction": 0.26, "weibull_accepted": True}, "composition", False),
+        ({"peak_share": 0.4, "normal_accepted": True, "gamma": 2}, "regular", False),
+        ({"fit_status": "mostly_flat", "floor_fraction": 0.6}, "composition", False),
         ({"normal_accepted": True, "weibull_accepted": True, "gamma": 1.8}, "normal", False),
         ({"normal_accepted": True, "weibull_accepted": True, "gamma": 1.79}, "weibull", False),
         ({"weibull_accepted": True, "power_law_accepted": True}, "weibull", False),
-        ({"weibull_accepted": False, "power_law_accepted": True, "mixture_accepted": True}, "power_law", False),
+        (MIXED | {"power_law_accepted": True}, "composition", True),
+        (MIXED | {"power_law_accepted": True, "mixture_weight": 0.9}, "power_law", True),
+        (MIXED | {"power_law_accepted": True, "mixture_scale_ratio": 4}, "power_law", True),
+        (MIXED | {"mixture_weight": 0.9, "mixture_scale_ratio": 2}, "composition", True),
+        (MIXED | {"mixture_scale_ratio": 1.5}, "undecided", True),
+        (MIXED | {"mixture_scale_ratio": 1.5, "weibull_accepted": False}, "composition", True),
+        (MIXED | {"weibull_accepted": False, "gamma": 3}, "undecided", False),
         ({"weibull_accepted": False}, "undecided", True),
-        ({"weibull_accepted": False, "mixture_accepted": True, "mixture_scale_ratio": 2}, "composition", True),
-        ({"mixture_accepted": True, "mixture_scale_ratio": 2}, "undecided", True),
-        ({"mixture_accepted": True, "mixture_scale_ratio": 9}, "composition", None),
-        ({"weibull_accepted": False, "mixture_accepted": True, "gamma": 3}, "undecided", False),
-        ({"gamma": np.nan, "peak_share": np.nan, "flat_fraction": np.nan}, "undecided", False),
+        ({"gamma": np.nan, "peak_share": np.nan, "floor_fraction": np.nan}, "undecided", False),
     ],
 )
 def test_the_first_class_that_holds(found, label, needed):
     assert classify(UNKNOWN | found)[0] == label
-    assert needs_mixture(UNKNOWN | found | {"mixture_accepted": None}) == (needed is not False)
+    assert needs_mixture(UNKNOWN | found | {"mixture_accepted": None}) == needed
 
 
 def test_white_noise_is_normal_with_the_width_that_the_kernel_gives():
@@ -68,7 +73,7 @@ def test_two_textures_side_by_side_are_a_composition():
 
 def test_the_columns_agree_with_scipy_on_the_raw_responses():
     image = ndimage.gaussian_filter(noise(0, (260, 260)) ** 3, (0.5, 3))
-    results = run([Scene(image)], feature={"type": "steered", "sigma": 2, "directions": 4})
+    results = run([Scene(image)], feature={"type": "steered", "sigma": 2, "directions": 4}, noise_floor=False)
     across, down = (ndimage.gaussian_filter(image, 2, order)[8:-8, 8:-8].ravel() for order in ((0, 1), (1, 0)))
     gamma, _, scale = stats.gennorm.fit(np.concatenate([across, down]), floc=0)
     row, fits = results.scenes.iloc[0], results.fits.query("distribution == 'symmetric_weibull'")
@@ -95,8 +100,8 @@ ODD = {
     "tiny": (noise(0, (12, 12)), "undecided"),
     "all invalid": (np.full((60, 60), np.nan), "undecided"),
     "ramp": (np.indices((90, 90))[1] + 0.1 * noise(0, (90, 90)), "undecided"),
-    "stripes": (np.indices((120, 120))[0] // 8 % 2 * 1.0, "regular"),
-    "object on a flat ground": (np.pad(noise(0, (60, 60)), 60), "composition"),
+    "stripes": (np.indices((128, 128))[0] // 8 % 2 * 1.0, "regular"),
+    "object on a flat ground": (np.pad(noise(0, (150, 150)), 60), "normal"),
 }
 
 
@@ -108,7 +113,7 @@ def test_an_odd_picture_gets_a_class_findings_and_figures(name):
     text = " ".join(results.experiment.analyses[0].findings(results))
     assert f"class is {label}" in text
     assert not re.search(r"\bnan\b", text)
-    assert ("fragmentation-histograms" in results.figures()) == results.fits.n.any()
+    assert ("fragmentation-histograms" in results.figures()) == (name in ("ramp", "stripes", "object on a flat ground"))
 
 
 def test_a_window_gets_the_class_of_its_part():
@@ -141,3 +146,28 @@ def test_real_corduroy_is_regular_and_other_scenes_are_not(data):
     assert regular.pop("textures/corduroy") >= 0.65
     assert len(regular) == 4
     assert regular.max() <= 0.05
+
+
+def test_the_veto_on_gamma_holds_in_this_study_alone():
+    image = np.cos(np.indices((200, 200))[0] / 3) + 2 * noise(0)
+    feature = {"type": "steered", "directions": 4}
+    pool = run([image], feature=feature, reference_n=10).fits.query("distribution == 'symmetric_weibull'").iloc[0:3]
+    vetoed = pool[pool.gamma > 2.2]
+    assert len(vetoed)
+    assert not vetoed.accepted.any()
+    assert vetoed.note.str.contains("no γ over 2.2").all()
+    plain = {"type": "fit", "feature": feature, "distributions": ["symmetric_weibull"], "reference_n": 10}
+    assert scenefit.run({"analyses": [plain]}, [image], jobs=1).fits.accepted.all()
+
+
+def test_the_power_law_is_judged_on_the_magnitudes_in_its_share_of_the_pixels():
+    image = noise(0, (260, 260)) ** 3
+    law = run([image], feature={"type": "steered", "sigma": 1, "directions": 4}).fits.query("delta > 0").iloc[0]
+    size = np.abs(ndimage.gaussian_filter(image, 1, (0, 1))[4:-4, 4:-4])
+    tail = np.sort(size[size >= law.x_min])
+    model, rank = stats.pareto(law.delta, scale=law.x_min), (2 * np.arange(tail.size) + 1) / tail.size
+    misfit = -1 - np.mean(rank * (model.logcdf(tail) + model.logsf(tail[::-1])))
+    assert law.misfit == pytest.approx(misfit, 0.05)
+    for pixels, accepted in [(0.9 * 13.41 / misfit, True), (1.1 * 13.41 / misfit, False)]:
+        fits = run([image], feature={"type": "steered", "sigma": 1, "directions": 4}, reference_n=pixels).fits
+        assert fits.query("delta > 0").accepted.fillna(False).iloc[0] == accepted

@@ -88,9 +88,18 @@ def test_findings_and_figures(results):
     normal = row(results, "share class normal")
     assert f"normal {normal['estimate']:.0%} (95% interval {normal['low']:.0%} to {normal['high']:.0%})" in text
     figures = {name.removeprefix("fragmentation-"): figure for name, figure in results.figures().items()}
-    assert set(figures) == {"classes", "gamma", "reference-n", "directions", "groups", "histograms", "gallery"}
+    assert set(figures) == {
+        "classes",
+        "gamma",
+        "reference-n",
+        "directions",
+        "groups",
+        "histograms",
+        "gallery",
+        "by-group",
+    }
     assert sum(bar.get_height() for bar in figures["classes"].axes[0].patches) == pytest.approx(100)
-    shown = {label.get_text().lower() for label in figures["gallery"].axes[0].get_yticklabels()}
+    shown = {label.get_text().lower().replace(" ", "_") for label in figures["gallery"].axes[0].get_yticklabels()}
     assert shown == set(results.scenes["class"])
 
 
@@ -134,7 +143,7 @@ def test_scenes_with_nothing_to_fit_change_no_share_of_acceptance(scenes):
 
 
 def test_undecided_fits_are_counted_in_the_findings():
-    small = [Scene(picture("halves", i)[:50, 85:135], name=str(i)) for i in range(3)]
+    small = [Scene(picture("halves", i)[:100, 60:160], name=str(i)) for i in range(3)]
     results = run(small)
     undecided = results.scenes.weibull_accepted.isna().sum()
     assert undecided and f"The Weibull is undecided for {undecided} of them" in findings(results)

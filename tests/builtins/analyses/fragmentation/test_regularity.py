@@ -4,14 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scenefit_builtins.analyses.fragmentation.classes import REGULAR_PEAK_SHARE
-from scenefit_builtins.analyses.fragmentation.regularity import peak_share
-from scenefit_builtins.features.gaussian import derivatives
+from scenefit_builtins.analyses.fragmentation.regularity import peak_share, sampled_lines
+from scenefit_builtins.filters.gaussian import gaussian_derivatives
 
 angles = st.floats(0, 180)
 
 
-def share(image, sigma=3):
-    return peak_share(*derivatives(image, sigma), sigma)
+def share(image, sigma=3, where=None):
+    rows, columns = sampled_lines(image.shape, sigma)
+    return peak_share(
+        *gaussian_derivatives(image, sigma, rows, columns), None if where is None else where[rows][:, columns]
+    )
 
 
 def along(shape, degrees):
@@ -51,7 +54,7 @@ def test_any_size_and_scale(side, sigma):
 @pytest.mark.parametrize("strength", [0.03, 0.05, 0.1])
 def test_the_share_is_that_of_the_gradients_energy(strength):
     pattern, noise = strength * 3 * grating((600, 600), 20, 30), np.random.default_rng(1).normal(size=(600, 600))
-    own, other = (np.nansum(np.square(derivatives(part, 3))) for part in (pattern, noise))
+    own, other = (np.nansum(np.square(gaussian_derivatives(part, 3))) for part in (pattern, noise))
     assert share(pattern + noise) == pytest.approx(own / (own + other), abs=0.04)
 
 
@@ -67,7 +70,7 @@ def test_only_valid_and_chosen_pixels_count():
     image = np.where(left, grating(shape, 16, 40), 100 * np.random.default_rng(2).normal(size=shape))
     assert share(image) < 0.05
     assert share(np.where(left, image, np.nan)) > 0.9
-    assert peak_share(*derivatives(image, 3), 3, along(shape, 0) < -12) > 0.9
+    assert share(image, where=along(shape, 0) < -12) > 0.9
     holes = np.random.default_rng(3).random(shape) < 0.0005
     assert share(np.where(holes, np.nan, grating(shape, 16, 40))) > 0.6
 
