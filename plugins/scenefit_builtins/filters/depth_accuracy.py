@@ -10,14 +10,6 @@ DELTA1_RATIO = 1.25
 BOUNDARY_RATIOS = np.linspace(1.05, 1.25, 10)
 """The ratios between neighbouring depths at which Bochkovskii et al. score occluding boundaries."""
 
-MEANINGS = {
-    "coverage": "The share of the reference's valid pixels that have a predicted depth.",
-    "abs_rel": "AbsRel: the mean of |predicted − reference| / reference, after alignment.",
-    "delta1": f"δ1: the share of pixels whose predicted depth is within a factor of {DELTA1_RATIO} of the reference.",
-    "boundary_f1": "The F1 score of the prediction's depth steps of 5% to 25% between neighbouring pixels, after "
-    "Bochkovskii et al. 2024. Empty if neither map has such a step.",
-}
-
 
 def depth_accuracy(predicted: Array, reference: Array) -> dict[str, float]:
     """Score a predicted depth map against its reference.
@@ -46,7 +38,8 @@ def depth_accuracy(predicted: Array, reference: Array) -> dict[str, float]:
     known = np.isfinite(reference)
     both = known & np.isfinite(predicted)
     if not both.any():
-        return dict.fromkeys(MEANINGS, math.nan) | {"coverage": 0.0 if known.any() else math.nan}
+        coverage = 0.0 if known.any() else math.nan
+        return {"coverage": coverage, "abs_rel": math.nan, "delta1": math.nan, "boundary_f1": math.nan}
     ratios = predicted[both] / reference[both]
     return {
         "coverage": float(both.sum() / known.sum()),

@@ -93,12 +93,12 @@ def figures(results: Results, subject: Subject) -> Iterator[Plot]:
         yield Plot(FIGURE_BY_GROUP, text, figure, drawing.as_table(shown))
 
     if rows := reading.rows_of(results, "curves", subject.analysis):
-        shown = drawing.panels(rows, lambda row: named(labels_of(row)))
+        shown = drawing.panels_by_selection(rows)
         figure, axes = drawing.draw(shown, "mean ")
         _choose_scales(axes, shown)
-        for ax, panel, y in zip(axes, shown, subject.ys, strict=True):
+        for ax, panel in zip(axes, shown, strict=True):
             if len(panel) == 1 and ax.get_xscale() == "linear":
-                _add_line(ax, drawing.rows_in(panel), matching(summary, **y.cells("y")))
+                _add_line(ax, drawing.rows_in(panel), summary)
         yield Plot(FIGURE, f"{caption} {drawing.shading(shown)}", figure, drawing.as_table(shown))
 
 
@@ -231,7 +231,8 @@ def _choose_scales(axes: Any, shown: list[drawing.Panel]) -> None:
 def _add_line(ax: Any, curve: list[Row], summary: list[Row]) -> None:
     if len(curve) < 3:
         return
-    slope, intercept = (matching(summary, statistic=name)[0]["estimate"] for name in ("slope", "intercept"))
+    which = labels_of(curve[0]) | {name: curve[0].get(name, "") for name in ("y_quantity", "y_unit")}
+    slope, intercept = (matching(summary, statistic=name, **which)[0]["estimate"] for name in ("slope", "intercept"))
     x = drawing.column(curve, "x")
     line = ax.plot(x, intercept + slope * x, "--", color="0.3", linewidth=1)
     ax.legend(line, ["least-squares line"], loc="upper left" if slope > 0 else "upper right")

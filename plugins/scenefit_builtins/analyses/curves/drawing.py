@@ -10,7 +10,7 @@ import numpy as np
 from scenefit import Array
 from scenefit.stats.clusters import FEWEST_CLUSTERS
 from scenefit.text import count_of, shortened
-from scenefit_builtins.analyses.curves.reading import Row
+from scenefit_builtins.analyses.curves.reading import SIDE, Row, labels_of, named, shared_labels
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +36,15 @@ def panels(rows: list[Row], curve_name: Callable[[Row], str], title: Callable[[R
         place = row["x_quantity"], row["y_quantity"], row.get("y_unit"), title and title(row)
         found[place][curve_name(row)].append(row)
     return list(found.values())
+
+
+def panels_by_selection(rows: list[Row]) -> list[Panel]:
+    """Sort rows into a curve for each selection. Predicted and reference depth get panels of their own."""
+
+    def curve_name(row: Row) -> str:
+        return named({name: cell for name, cell in labels_of(row).items() if name != SIDE})
+
+    return panels(rows, curve_name, title=lambda row: row.get(SIDE, ""))
 
 
 def draw(shown: list[Panel], y_prefix: str = "", colours: Mapping[str, str] | None = None) -> tuple["Figure", Any]:
@@ -71,6 +80,7 @@ def draw(shown: list[Panel], y_prefix: str = "", colours: Mapping[str, str] | No
                 low, high = column(curve, "y_low"), column(curve, "y_high")
                 ax.fill_between(x, low, high, color=colour, alpha=0.13, linewidth=0)
         first = curve[0]
+        ax.set_title(shared_labels(rows_in(panel)).get(SIDE, ""))
         ax.set_xlabel(plotting.axis_label(first["x_quantity"], first.get("x_unit", "")))
         ax.set_ylabel(plotting.axis_label(y_prefix + first["y_quantity"], first.get("y_unit", "")).replace(" (", "\n("))
     for ax in axes[len(shown) :]:

@@ -15,6 +15,8 @@ Row = dict[Any, Any]
 """A row of a result table, without its empty cells."""
 
 NOT_LABELS = {"scene", "analysis", "log_slope", "rising", *SUMMARY_COLUMNS}.union(*COLUMN_DOCS.values())
+SIDE = "side"
+"""The label that tells predicted depth from its reference."""
 MIXED_RESOLUTIONS = 1.2
 """The ratio between the largest and smallest pixel that is worth a note."""
 MOST_GROUPS_NAMED = 3
@@ -152,4 +154,4 @@ def _label(name: str, value: Any) -> str:
     text = f"{value:g}" if isinstance(value, float) else str(value)
     if name == "band":
         return f"{text} cycles/deg"
-    return text if name in ("edges", "side") else f"{name} {text}"
+    return text if name in ("edges", SIDE) else f"{name} {text}"

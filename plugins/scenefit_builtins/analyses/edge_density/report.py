@@ -65,11 +65,11 @@ def figures(results: Results, analysis: str) -> Iterator[Plot]:
         yield Plot(FIGURE_BY_GROUP, f"{caption} {drawing.shading(shown)}", figure, drawing.as_table(shown))
 
     if rows := reading.rows_of(results, "curves", analysis):
-        shown = _without_slivers(drawing.panels(rows, lambda row: named(labels_of(row))))
-        figure, (by_elevation, by_range) = drawing.draw(shown)
-        by_range.set_xscale("log")
-        _choose_y_scale(by_elevation, shown[0])
-        _choose_y_scale(by_range, shown[1])
+        shown = _without_slivers(drawing.panels_by_selection(rows))
+        figure, axes = drawing.draw(shown)
+        for ax, panel in zip(axes, shown, strict=True):
+            ax.set_xscale("linear" if _is_by_elevation(drawing.rows_in(panel)[0]) else "log")
+            _choose_y_scale(ax, panel)
         caption = "The share of pixels that are edges, by elevation above the optical axis and by range."
         yield Plot(FIGURE, f"{caption} {drawing.shading(shown)}", figure, drawing.as_table(shown))
 
