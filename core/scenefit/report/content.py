@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from scenefit.errors import describe
 from scenefit.interfaces.analysis import Analysis
 from scenefit.interfaces.presenting import Column, Explanation, Finding, Plot
+from scenefit.privacy import without_folders
 from scenefit.report import standard
 from scenefit.report.time_courses import time_courses
 from scenefit.storage import descriptions
@@ -61,7 +62,7 @@ class Content:
         except (Exception, SystemExit) as error:
             if is_disk_trouble(error):
                 raise
-            self.problems.setdefault(part, f"The report lacks {part}: {describe(error)}")
+            self.problems.setdefault(part, f"The report lacks {part}: {without_folders(describe(error))}")
 
     def warn_of_problems(self) -> None:
         """Tell the user of the missing parts, where there is no page to say so."""

@@ -24,8 +24,8 @@ from scenefit.tables import Table, length
 FOLDER = "figures"
 DPI = plotting.STYLE["savefig.dpi"]
 POINTS_AN_INCH = 72
-LARGEST_LOSSLESS = 250_000
-"""In bytes. A larger PNG holds photographs, and is shown on the page as a JPEG."""
+ALWAYS_LOSSLESS = 250_000
+"""In bytes. A larger PNG may be shown on the page as a JPEG."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,8 @@ def _pictures(pdf: bytes) -> dict[str, bytes]:
         pixels = document[0].render(scale=scale).to_pil()
     png, jpeg = io.BytesIO(), io.BytesIO()
     pixels.save(png, "png", dpi=(DPI, DPI), compress_level=3)
-    if png.tell() <= LARGEST_LOSSLESS:
-        return {"png": png.getvalue()}
-    pixels.save(jpeg, "jpeg", quality=80)
-    return {"png": png.getvalue(), "jpeg": jpeg.getvalue()}
+    if png.tell() > ALWAYS_LOSSLESS:
+        pixels.save(jpeg, "jpeg", quality=80)
+        if jpeg.tell() < png.tell() / 2:  # It holds photographs. Of lines and text, a JPEG saves little.
+            return {"png": png.getvalue(), "jpeg": jpeg.getvalue()}
+    return {"png": png.getvalue()}

@@ -187,7 +187,7 @@ def _scenes_by_failure(results: StoredResults) -> dict[str, list[str]]:
     """Give each reason for failing once, with the scenes that it holds for."""
     scenes: dict[str, list[str]] = {}
     for scene, message in list(results.failures.items())[:MOST_FAILURES]:
-        # The page names the scenes, and without their names equal reasons read the same.
+        # The page names the scenes, and without their names equal reasons read the same. Format 1 has the prefix.
         reason = message.removeprefix(f"scene {scene!r}: ").replace(f" {Path(scene).name}: ", " it: ")
         scenes.setdefault(reason, []).append(scene)
     return scenes
