@@ -55,7 +55,7 @@ class Decoder:
 
     def picture(self, wanted: int, keyframe: int) -> Raster:
         """The frame with the timestamp `wanted`, which depends on none before `keyframe`."""
-        if wanted < self._reached or keyframe > self._read_until:
+        if wanted <= self._passed or keyframe > self._read_until:
             self._go_to(keyframe)
         while self._reached < wanted:
             self._step()
@@ -86,10 +86,14 @@ class Decoder:
         self._read_until = -math.inf
         """The latest of those."""
         self._frames = self._with_dependencies(self._decode())
+        self._reached: float = -math.inf
         self._step()
+        self._passed = min([self._reached, *self._sent[:1]]) - 1
 
     def _step(self) -> None:
         """Move to the next frame. Past the last, the timestamp that has been reached is infinite."""
+        # Any frame between `_passed` and `_reached` is lost, and going back would not find it.
+        self._passed = self._reached
         self._frame: Any
         self._frame, self._depends_until = next(self._frames, (None, math.inf))
         self._reached = math.inf if self._frame is None else self._frame.pts
