@@ -199,5 +199,5 @@ def test_many_regions_and_directions_take_the_memory_of_one():
     rows = sum(len(next(stacks).histogram.labels) for _ in range(140))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert rows >= 140 * 361
+    assert rows == 140 * 361
     assert peak < 100e6

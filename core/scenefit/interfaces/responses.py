@@ -51,8 +51,8 @@ NEGLIGIBLE_CHANGE = 0.01
 """As a share of the mean absolute response: a tenth of the noise floor."""
 MOSTLY_SURROUND = Obstacle(
     "mostly_flat",
-    f"under {MIN_VALID_FRACTION:.0%} of the responses lie clear of the picture's uniform surround",
-    "crop the picture to its content, or use smaller filters",
+    "the picture is nearly all uniform surround, or fades into it",
+    "crop or mask the picture to its content, or use smaller filters",
 )
 
 
@@ -232,9 +232,15 @@ def _clear_of(surround: Array, scene: Scene, feature: Feature) -> tuple[Scene, A
     ignores_mask = (valid & surround).any() and any(
         np.isfinite(map_.values[map_.sampled(surround)]).any() for map_ in feature.checked_maps(masked)
     )
-    if valid.any() and not ignores_mask:
-        return masked, valid
-    return scene, feature.valid(scene) & ~widened(surround, _reach(surround, scene, feature))
+    if ignores_mask or (not valid.any() and _spoilt_by_one_hole(scene, feature)):
+        return scene, feature.valid(scene) & ~widened(surround, _reach(surround, scene, feature))
+    return masked, valid
+
+
+def _spoilt_by_one_hole(scene: Scene, feature: Feature) -> bool:
+    all_but_a_corner = np.ones(scene.shape, bool)
+    all_but_a_corner[0, 0] = False
+    return not feature.valid(replace(scene, mask=all_but_a_corner)).any()
 
 
 def _reach(surround: Array, scene: Scene, feature: Feature) -> int:

@@ -27,6 +27,10 @@ JPEG_BLOCK = 8
 """JPEG spreads an edge's ringing over a block of this many pixels."""
 RINGING_SHARE = 0.2
 """Ringing takes less than this share of a line beyond the loose tolerance."""
+STRAIGHT_SHARE = 0.9
+"""Past the ringing, a line with this share of other colours is a straight edge. No line of text has as much."""
+RIM = 8
+"""An object that is still within the loose tolerance this many pixels into it fades into its ground."""
 SOFT_OUTLINE = 2
 """Resizing or anti-aliasing blends a surround into this many pixels of the picture."""
 MOST_NESTED = 3
@@ -49,7 +53,7 @@ def uniform_surround(image: Array, mask: Array | None = None) -> Array | None:
     -------
     ndarray of bool, or None
         The surround, and the two pixels along it into which it may blend. None if there is no surround, which is
-        nearly always settled by the picture's outermost pixels.
+        nearly always settled by the picture's outermost pixels. If an object fades into its ground, all is surround.
 
     Examples
     --------
@@ -103,16 +107,18 @@ def _surround(image: Array, mask: Array | None, layers: int) -> Array | None:
     views = deviation, deviation[::-1], deviation.T, deviation.T[::-1]
     depths = np.array([busy.argmax() for busy in (busy_rows, busy_rows[::-1], busy_columns, busy_columns[::-1])])
     past_ringing = np.array([_past_ringing(view, depth) for view, depth in zip(views, depths, strict=True)])
-    inside = unlike[_inset(past_ringing, unlike.shape)]
-    if not inside.size:
+    box, inner_box = _inset(depths, unlike.shape), _inset(past_ringing, unlike.shape)
+    if not unlike[inner_box].size:
         return None
-    # A frame ends at a straight edge. A ground runs on around the object, so the next line is still mostly alike.
-    runs_on = np.array([line.mean() < 0.5 for line in (inside[0], inside[-1], inside[:, 0], inside[:, -1])])
+    # A frame ends at a straight edge, if only after some ringing. A ground runs on around the object.
+    runs_on = (_share_of_each_side(unlike[box]) < 0.5) & (_share_of_each_side(unlike[inner_box]) < STRAIGHT_SHARE)
 
     found = np.ones(unlike.shape, bool)
-    if _is_ground(depths, runs_on):
-        found[_inset(depths, unlike.shape)] = False
-        return found | _connected(~unlike, found)
+    if _is_ground(depths, runs_on, unlike[box]):
+        found[box] = False
+        # Without an outline, the tolerance alone would decide what is left, so nothing is.
+        ground = found | _connected(~unlike, found)
+        return np.ones_like(found) if _fades(deviation, ground) else ground
 
     # A frame that runs on has met a part of the picture in its own colour, such as a white sky. That part stays.
     opposite = past_ringing[[1, 0, 3, 2]]
@@ -190,9 +196,25 @@ def _inset(depths: Array, shape: tuple[int, ...]) -> tuple[slice, slice]:
     return slice(top, shape[0] - bottom), slice(left, shape[1] - right)
 
 
-def _is_ground(depths: Array, runs_on: Array) -> bool:
-    """Tell whether the colour runs on from all four sides, or from three where the fourth cuts the object off."""
-    return bool(runs_on.all() or (np.array_equal(runs_on, depths > 0) and runs_on.sum() == 3))
+def _share_of_each_side(marked: Array) -> Array:
+    """Give the marked share of the top, the bottom, the left and the right line."""
+    return np.array([line.mean() for line in (marked[0], marked[-1], marked[:, 0], marked[:, -1])])
+
+
+def _is_ground(depths: Array, runs_on: Array, unlike: Array) -> bool:
+    """Tell whether the colour runs on around the object, given which pixels of the object's box are `unlike` it."""
+    if runs_on.sum() != 3:
+        return bool(runs_on.all())
+    # The fourth side may cut the object off, or be a straight stroke of a sparse figure, such as a line of text.
+    is_cut_off = np.array_equal(runs_on, depths > 0)
+    is_sparse = depths.all() and unlike.mean() < 0.5
+    return bool(is_cut_off or is_sparse)
+
+
+def _fades(deviation: Array, ground: Array) -> bool:
+    """Tell whether the object is faint all along its rim, as a Gabor patch is, and so has no outline."""
+    rim = deviation[widened(ground, RIM) & ~ground]
+    return bool(np.mean(rim > LOOSE) < 0.01)
 
 
 def _connected(alike: Array, outside: Array) -> Array:

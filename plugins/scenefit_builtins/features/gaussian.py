@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from scenefit import Array, Feature, Map, Scene
-from scenefit.bits import widened
+from scenefit.bits import bounding_box, widened
 from scenefit.interfaces.obstacle import Obstacle
 from scenefit.scene import strips
 from scenefit.stats.histogram import Histogram
@@ -150,6 +150,7 @@ def _extremes(scene: Scene, channel: tuple[float, float, float] | None) -> tuple
 
 def _area_covered(where: Array, sigma: float) -> int:
     """Count the pixels of the σ-wide squares that hold a chosen pixel. A lone pixel speaks for its whole square."""
-    side = max(1, math.floor(sigma))
-    rows, columns = np.nonzero(where)
-    return np.unique(rows // side * where.shape[1] + columns // side).size * side**2
+    side, box = max(1, math.floor(sigma)), where[bounding_box(where)]
+    rows, columns = np.nonzero(box)
+    squares = np.unique(rows // side * box.shape[1] + columns // side).size
+    return min(squares * side**2, box.size)

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from scenefit import Array, Map, Scene
+from scenefit.bits import bounding_box
 from scenefit.interfaces.feature import FLOOR_SHARE
 from scenefit.stats.grid import Grid
 from scenefit.stats.histogram import Histogram, Units
 from scenefit.stats.tiling import Tiling
+from scenefit.tables import Labels
 from scenefit_builtins.features.direction_counts import count_directions, magnitude_summary
 from scenefit_builtins.features.gaussian import GaussianFeature
 from scenefit_builtins.filters.gaussian import kernel_radius
@@ -80,10 +83,10 @@ class Steered(GaussianFeature):
         """Yield one stack with a row for each direction, and a last row for the pool."""
         if step is not None:
             raise scene.error(f"the values of {self.type!r} are not rounded, so it takes no step")
-        stack = self._stack(scene, where, tiled, floors[0] if floors else 0.0)
-        if _has_narrow_row(stack):
-            # As on a steep ramp: bins about zero are too wide, and each direction needs bins about its own centre.
-            yield from super().histograms(scene, where, None, tiled, floors)
+        floor = floors[0] if floors else 0.0
+        stack = self._stack(scene, where, tiled, floor)
+        if _has_narrow_row(stack) and not self.obstacle(scene, where):
+            yield from self._each_direction(scene, where, tiled, floor)
             stack = stack.rows(slice(-1, None))
         yield stack
 
@@ -112,6 +115,16 @@ class Steered(GaussianFeature):
             noise=self.noise(scene),
             noise_floor=floor,
         ).trimmed()
+
+    def _each_direction(self, scene: Scene, where: Array, tiled: bool, floor: float) -> Iterator[Histogram]:
+        """Give each direction bins about its own centre. On a steep ramp, bins about zero are too wide."""
+        places = zip(self.map_places(scene), bounding_box(where), strict=True)
+        rows, columns = (lines[(lines >= box.start) & (lines < box.stop)] for lines, box in places)
+        (fx, fy), chosen = self.derivatives(scene, rows, columns), where[np.ix_(rows, columns)]
+        for angle in self.angles.tolist():
+            labels: Labels = {"direction": angle}
+            histogram = Histogram.of(steer(fx, fy, angle), chosen, labels=labels, tiled=tiled, noise_floor=floor)
+            yield replace(histogram, noise=self.noise(scene))
 
     def _gradients(self, scene: Scene, where: Array) -> _Gradients:
         """Filter only where the pixels `where` are sampled."""

@@ -97,8 +97,8 @@ def test_flat_and_masked_pixels_do_not_count():
     masked = maps_of(np.where(left, NOISE, 1e3 * NOISE), left)
     for maps in (flat, masked):
         assert np.isnan(maps["gamma"][:, maps["column"] > 180]).all()
-        assert maps["gamma"][:, maps["column"] < 160] == pytest.approx(
-            whole["gamma"][:, whole["column"] < 160], rel=0.1
+        assert maps["gamma"][:, maps["column"] < 135] == pytest.approx(
+            whole["gamma"][:, whole["column"] < 135], rel=0.01
         )
 
 

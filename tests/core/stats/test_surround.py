@@ -54,7 +54,7 @@ def test_a_white_sky_stays_in_a_white_frame():
 
 
 @pytest.mark.parametrize("noise", [0, 2])
-@pytest.mark.parametrize("shape", [DISC, DISC | ((ROWS > 60) & (abs(COLUMNS - 80) < 45))], ids=["disc", "bust"])
+@pytest.mark.parametrize("shape", [DISC, np.hypot(ROWS - 110, COLUMNS - 80) < 60], ids=["disc", "bust"])
 def test_a_ground_is_followed_around_its_object(shape, noise):
     found = uniform_surround(np.where(shape, TEXTURE, 255) + RNG.normal(0, noise, shape.shape))
     assert np.mean(found != widened(~shape, 2)) < 0.01
