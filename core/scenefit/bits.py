@@ -42,7 +42,7 @@ class Bits(NamedTuple):
 
     def total(self) -> int:
         """Count the pixels that are set."""
-        return int(np.bitwise_count(self.words).sum())
+        return int(np.bitwise_count(self.words).sum(dtype=np.uint32))  # Enough for any scene, and quicker.
 
     def mask(self) -> Array:
         """Unpack into a boolean array."""

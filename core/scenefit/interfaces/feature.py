@@ -138,9 +138,6 @@ class Feature(Component):
             chosen = map_.sampled(where)
             yield Histogram.of(map_.values, chosen, labels=map_.labels, step=step, tiled=tiled, noise_floor=floor)
 
-    def flat(self, scene: Scene) -> Array | None:
-        return None
-
     def is_response(self, map_: Map) -> bool:
         """Tell whether one of the maps is a filter's response to the picture. See `value_kind`."""
         if self.value_kind is not None:

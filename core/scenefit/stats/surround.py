@@ -102,6 +102,8 @@ def _surround(image: Array, mask: Array | None, layers: int) -> Array | None:
     busy_rows, busy_columns = _busy_lines(unlike), _busy_lines(unlike.T)
     if not (busy_rows.any() and busy_columns.any()):
         return None  # The whole picture is plain, so there is nothing for it to surround.
+    if _is_grating(deviation, busy_rows) or _is_grating(deviation.T, busy_columns):
+        return None  # Its first and last stripes match, but they are part of it.
 
     # Look inward from the top, the bottom, the left and the right.
     views = deviation, deviation[::-1], deviation.T, deviation.T[::-1]
@@ -213,8 +215,16 @@ def _is_ground(depths: Array, runs_on: Array, unlike: Array) -> bool:
 
 def _fades(deviation: Array, ground: Array) -> bool:
     """Tell whether the object is faint all along its rim, as a Gabor patch is, and so has no outline."""
-    rim = deviation[widened(ground, RIM) & ~ground]
-    return bool(np.mean(rim > LOOSE) < 0.01)
+    # The ground reaches far into a Gabor patch along its zero crossings, so the rim is measured from the open ground.
+    open_ground = ground & ~widened(~ground, RIM)
+    rim = deviation[widened(open_ground, 2 * RIM) & ~ground]
+    return bool(rim.size and np.mean(rim > LOOSE) < 0.01)
+
+
+def _is_grating(deviation: Array, busy: Array) -> bool:
+    """Tell whether the `busy` rows are each of one shade, and the plain colour comes back between them."""
+    first, last = np.flatnonzero(busy)[[0, -1]]
+    return not busy[first:last].all() and bool(np.all(np.nanstd(deviation[busy], axis=1) < 1))
 
 
 def _connected(alike: Array, outside: Array) -> Array:

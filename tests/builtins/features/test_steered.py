@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import ndimage, optimize, special
+from scipy import ndimage, optimize, special, stats
 
 import scenefit
 from scenefit import Scene
@@ -16,15 +16,16 @@ def fits_of(image, **feature):
     return scenefit.run({"analyses": [analysis]}, [image], jobs=1).fits
 
 
-def censored_fit(values, floor):
-    """β and γ of a symmetric Weibull about zero, by plain maximum likelihood."""
-    sizes = np.abs(values) / floor
-    above, within = np.log(sizes[sizes >= 1]), np.mean(sizes < 1)
+def censored_fit(values, floor, mu):
+    """β and γ of a symmetric Weibull about `mu`, by plain maximum likelihood."""
+    is_within = np.abs(values) < floor
+    above, within = np.log(np.abs(values[~is_within] - mu) / floor), is_within.mean()
 
     def cost(logs):
         log_scale, gamma = logs[0], np.exp(logs[1])
         density = -np.exp(gamma * (above - log_scale)).mean() - log_scale - special.gammaln(1 + 1 / gamma)
-        return -(1 - within) * density - within * np.log(special.gammainc(1 / gamma, np.exp(-gamma * log_scale)))
+        below, up_to = stats.gennorm.cdf([-1, 1], gamma, mu / floor, np.exp(log_scale))
+        return -(1 - within) * density - within * np.log(up_to - below)
 
     scale, gamma = np.exp(optimize.minimize(cost, [2, 0], options={"gtol": 1e-6}).x)
     return floor * scale / gamma ** (1 / gamma), gamma
@@ -91,7 +92,7 @@ def test_estimates_are_those_of_every_raw_response_of_a_photograph(data):
     for angle in (25, 90):
         responses = special.cosdg(angle) * fx - special.sindg(angle) * fy
         row = fits.loc[angle]
-        assert (row.beta, row.gamma) == pytest.approx(censored_fit(responses - row.mu, floor), rel=0.005)
+        assert (row.beta, row.gamma) == pytest.approx(censored_fit(responses, floor, row.mu), rel=0.005)
         assert row.n == responses.size
 
 

@@ -31,8 +31,10 @@ def padded(width):
         np.where(ROWS < 50, 255, TEXTURE),
         1.0 * COLUMNS,
         TEXTURE[:1],
+        ROWS // 8 % 2,
+        np.cos(0.3 * (COLUMNS - 79.5)),
     ],
-    ids=["texture", "blank", "no values", "white sky", "ramp", "one row"],
+    ids=["texture", "blank", "no values", "white sky", "ramp", "one row", "square wave", "sine wave"],
 )
 def test_most_pictures_have_none(image):
     assert uniform_surround(image) is None
