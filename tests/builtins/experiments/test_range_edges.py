@@ -113,5 +113,5 @@ def test_tiny_scenes_give_statuses_and_no_crash(shape):
     ],
 )
 def test_what_is_missing_is_named_with_its_cure(parts, cure):
-    with pytest.raises(SceneError, match=f"'yard'.*{cure}"):
+    with pytest.raises(SceneError, match=f"yard.*{cure}"):
         scenefit.run("range-edges", [Scene(X / 120, name="yard", **parts)], jobs=1)

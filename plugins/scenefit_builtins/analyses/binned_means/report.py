@@ -17,8 +17,6 @@ from scenefit_builtins.analyses.curves.rows import Axis
 FIGURE, FIGURE_BY_GROUP = "curves", "curves-by-group"
 IN_PROPORTION = (0.8, 1.25)
 """Log-log slopes that are called "about in proportion"."""
-LEADING_PRIORITY = 2
-"""Of the finding on the first y. The others go further down the report."""
 WIDE_X, TALL_Y = 30, 15
 """The ratios between an axis's ends at which it becomes logarithmic."""
 
@@ -50,7 +48,7 @@ def findings(results: Results, subject: Subject) -> Iterator[Finding]:
             sentence = _sentence_by_group(subject, y, of_groups)
         else:
             sentence = _sentence(subject, y, reading.fullest(matching(slopes)))
-        yield Finding(sentence, figure, LEADING_PRIORITY if position == 0 else 0, question=_relation(subject, y))
+        yield Finding(sentence, figure, _priority(position, len(subject.ys)), question=_relation(subject, y))
 
 
 def notes(results: Results, subject: Subject) -> Iterator[str]:
@@ -141,6 +139,13 @@ def slope_methods(summary: list[Row], unit: str) -> str:
     if any("low" in row for row in matching(summary, statistic="slope")):
         sentences.append(f"Their 95% intervals and those of the means leave out one {unit} at a time.")
     return " ".join(sentences)
+
+
+def _priority(position: int, ys: int) -> int:
+    """An analysis of one y asks a study's main question. One of several is a survey, and only its first y leads."""
+    if ys == 1:
+        return 2
+    return 1 if position == 0 else 0
 
 
 def _deciding_slopes(summary: list[Row], y: Axis) -> list[Row]:
