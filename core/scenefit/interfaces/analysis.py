@@ -95,6 +95,8 @@ class Analysis(Component):
 
     column_docs: ClassVar[dict[str, dict[str, str]]] = {}
     """By table other than ``scenes``, what each of this analysis's columns holds."""
+    terms: ClassVar[dict[str, str]] = {}
+    """Words that its findings and figures use, such as "misfit", each with its meaning. The report lists them."""
 
     name: str = Field(
         "",

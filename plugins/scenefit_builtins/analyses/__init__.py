@@ -2,6 +2,7 @@
 
 from scenefit import Component
 from scenefit_builtins.analyses.binned_means.analysis import BinnedMeans
+from scenefit_builtins.analyses.brisque.analysis import Brisque
 from scenefit_builtins.analyses.contrast.analysis import Contrast
 from scenefit_builtins.analyses.edge_density.analysis import EdgeDensity
 from scenefit_builtins.analyses.edge_maps.analysis import EdgeMaps
@@ -23,6 +24,7 @@ COMPONENTS: list[type[Component]] = [
     RangePriorAnalysis,
     Stimuli,
     LGN,
+    Brisque,
     Contrast,
     LocalMaps,
 ]

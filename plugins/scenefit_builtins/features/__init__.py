@@ -5,6 +5,7 @@ from scenefit_builtins.features.gradient import Gradient
 from scenefit_builtins.features.invariant import Invariant
 from scenefit_builtins.features.magnitude import Magnitude
 from scenefit_builtins.features.maps import Disparity, Luminance, Range
+from scenefit_builtins.features.mscn import MSCN
 from scenefit_builtins.features.steered import Steered
 
-COMPONENTS: list[type[Component]] = [Steered, Magnitude, Invariant, Luminance, Range, Disparity, Gradient]
+COMPONENTS: list[type[Component]] = [Steered, Magnitude, Invariant, Luminance, Range, Disparity, Gradient, MSCN]

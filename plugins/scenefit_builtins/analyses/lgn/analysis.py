@@ -23,6 +23,7 @@ class LGN(Analysis):
     """Contrast energy, spatial coherence and the Weibull's β and γ in three opponent channels, as in LGNstatistics."""
 
     references: ClassVar = report.REFERENCES
+    terms: ClassVar = report.TERMS
 
     type: Literal["lgn"] = "lgn"
     ce_radius: EnergyRadius = 1.5

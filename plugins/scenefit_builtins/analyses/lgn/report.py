@@ -25,6 +25,11 @@ REFERENCES = (
     "scene gist: evoked neural activity reveals transition from low-level natural image structure to scene category. "
     "Journal of Neuroscience, 33, 18814–18824.",
 )
+TERMS = {
+    "CE": "Contrast energy: how much fine contrast a picture has near its centre.",
+    "SC": "Spatial coherence: how evenly its contrast is spread. It is higher for clutter than for one clear object.",
+    "LGN": "The lateral geniculate nucleus. CE and SC come from a model of its responses to contrast.",
+}
 CONTRAST_UNIT = "full scale/pixel²"
 STATISTICS = {
     "ce": Column(

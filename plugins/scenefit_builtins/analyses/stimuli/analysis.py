@@ -44,6 +44,7 @@ class Stimuli(Analysis):
     """The usual low-level statistics of a picture as shown: luminance, contrast, spectrum, edges, colour, CE and SC."""
 
     references: ClassVar = (*REFERENCES, *Canny.references, *lgn_report.REFERENCES)
+    terms: ClassVar = lgn_report.TERMS
     column_docs: ClassVar = {
         "spectra": {"frequency": "In cycles a pixel.", "estimate": "The geometric mean amplitude, in full scale."}
         | _PROFILE_DOCS,

@@ -1,0 +1,1 @@
+"""The 36 features of BRISQUE, one row a picture."""
