@@ -35,7 +35,13 @@ SOURCE_MEANINGS = {
     "film": "The film that the scene is a frame of.",
     "time": "For a frame of a film, its time in seconds.",
     "format": "The format of the scene's file.",
+    "coverage": "For predicted depth, the share of the reference's valid pixels that have a prediction.",
+    "abs_rel": "For predicted depth, AbsRel: the mean of |predicted − reference| / reference, after alignment.",
+    "delta1": "For predicted depth, δ1: the share of pixels within a factor of 1.25 of the reference.",
+    "boundary_f1": "For predicted depth, the F1 score of its steps of 5% to 25% between neighbouring pixels "
+    "(Bochkovskii et al. 2024). Empty if neither map has such a step.",
 }
+"""The columns that built-in sources give."""
 
 
 @dataclass(frozen=True)
