@@ -80,7 +80,7 @@ class Rule:
             good, undecided = np.isfinite(tested.p_value) & ~rejected, ""  # The lack of a p-value has its own note.
         else:
             good = self.near_enough(tested)
-            why, undecided = f"misfit over the limit, and {why}", "undecided: misfit over the limit, but not rejected"
+            undecided = "misfit over limit"  # Most rows of a large study have one of these reasons, so they are brief.
 
         accepted: list[bool | None] = []
         reasons = []

@@ -27,8 +27,8 @@ from scenefit_builtins.distributions.floor_quadrature import LOG_NODES, POINTS, 
 
 SHAPE = Shape(0.02, 50)
 LOWEST_GAMMA, HIGHEST_GAMMA = SHAPE.low, SHAPE.high
-TOLERANCE = 1e-6
-"""The relative change in gamma and in the width at which a search stops."""
+ROUGH, FOR_BINS, FOR_DRAWS = 1e-2, 1e-4, 1e-6
+"""The relative change in gamma at which a search stops: while the centre is yet to be found, and then at the end."""
 
 
 def fit_powers(sample: Sample, centre: float | None, weibull: bool = False) -> tuple[Array, Array, Array]:
@@ -76,9 +76,11 @@ def _fit_rows(
         if try_floor:
             centre = 0.0
 
-        width, gamma = _best_shape(x, w, centre, floor, censored, np.nan, 1.0, weibull, binned, scratch)
+        # What stays the same from one search of the shape to the next.
+        given, tolerance = (x, w, floor, censored, weibull, binned, scratch), FOR_BINS if binned else FOR_DRAWS
+        width, gamma = _best_shape(centre, np.nan, np.float64(1), ROUGH if step else tolerance, *given)
         if gamma > 3:  # The values were condensed for gamma = 1, which is too coarse for so high a power.
-            width, gamma = _best_shape(x, w, centre, floor, censored, width, gamma, weibull, binned, scratch)
+            width, gamma = _best_shape(centre, width, gamma, tolerance, *given)
 
         # Turn by turn, the best centre for the shape and the best shape for the centre.
         for _ in range(10 if step and np.isfinite(gamma) else 0):
@@ -97,10 +99,8 @@ def _fit_rows(
                 moved = centre_search.by_pattern_search(
                     points, masses, centre, step, finest, floor, censored, scale, gamma, ratio, scratch
                 )
-            if moved == centre:
-                break
             centre, earlier_gamma, step = moved, gamma, reach[row] / 8
-            width, gamma = _best_shape(x, w, centre, floor, censored, width, gamma, weibull, binned, scratch)
+            width, gamma = _best_shape(centre, width, gamma, tolerance, *given)
             if not abs(gamma / earlier_gamma - 1) > (0.02 if binned else 0.001):
                 break
         found[0, row], found[1, row], found[2, row] = centre, width, gamma
@@ -115,13 +115,14 @@ def _ratio(gamma: float, binned: bool) -> float:
 
 @kernel
 def _best_shape(
-    x: Array,
-    w: Array,
     centre: float,
-    floor: float,
-    censored: float,
     width: float,
     gamma: float,
+    tolerance: float,
+    x: Array,
+    w: Array,
+    floor: float,
+    censored: float,
     weibull: bool,
     binned: bool,
     scratch: Array,
@@ -164,8 +165,8 @@ def _best_shape(
         next_gamma = min(max(gamma * math.exp(step), LOWEST_GAMMA), HIGHEST_GAMMA)
         # The tilted mean is the slope of the log mean power in gamma, which carries the width along.
         next_log_width = (log_mean_power + (next_gamma - gamma) * tilted_mean) / next_gamma
-        settled = abs(next_gamma / gamma - 1) < TOLERANCE
-        if settled and (not censored or abs(next_log_width - log_width) < 10 * TOLERANCE):
+        settled = abs(next_gamma / gamma - 1) < tolerance
+        if settled and (not censored or abs(next_log_width - log_width) < 10 * tolerance):
             return unit * math.exp(next_log_width), next_gamma
         gamma, log_width = next_gamma, next_log_width
     return np.nan, np.nan

@@ -191,3 +191,14 @@ def test_many_regions_and_directions_are_fitted_one_stack_at_a_time():
 
     peak_memory(1)
     assert peak_memory(5) < 2 * peak_memory(2)
+
+
+@pytest.mark.parametrize("per", ["scene", "collection"])
+def test_several_distributions_are_set_against_the_best(per):
+    images = [draws(seed, 1 + seed / 10) for seed in range(6 if per == "collection" else 1)]
+    weibull, normal = run(images, distributions=["symmetric_weibull", "normal"], per=per).fits.itertuples()
+    x = np.ravel(images)
+    lead = stats.gennorm(weibull.gamma, weibull.mu, weibull.scale).logpdf(x) - stats.norm(x.mean(), x.std()).logpdf(x)
+    assert (weibull.gap_bits, normal.gap_to) == (0, "symmetric_weibull")
+    assert normal.gap_low < normal.gap_bits == pytest.approx(lead.mean() / np.log(2), 0.03)
+    assert "gap_bits" not in run(images, per=per).fits

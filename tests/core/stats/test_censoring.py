@@ -215,10 +215,10 @@ def test_a_distributions_own_critical_value_decides(shape):
 def test_whatever_is_not_accepted_says_why():
     x = rng(0).laplace(size=2000)
     assert scenefit.fit(x, "normal").note == "rejected: p < 0.05"
-    assert scenefit.fit(x, "normal", reference_n=1000).note.startswith("rejected: misfit over the limit")
+    assert scenefit.fit(x, "normal", reference_n=1000).note == "rejected: p < 0.05"
     undecided = scenefit.fit(rng(0).normal(size=100), "normal", reference_n=10_000)
     assert undecided.accepted is None
-    assert undecided.note.startswith("undecided")
+    assert undecided.note == "misfit over limit"
 
 
 def test_positive_values_are_one_tail_of_a_power_law():

@@ -49,6 +49,7 @@ class FitAnalysis(Analysis):
 
     column_docs: ClassVar = {
         "fits": scene_fits.COLUMN_DOCS
+        | scene_fits.GAP_DOCS
         | {
             "scenes": "For a collection, the number of scenes that gave values.",
             "left_out": "For a collection, the number of scenes whose values cannot be fitted. `note` says why.",
@@ -103,7 +104,7 @@ class FitAnalysis(Analysis):
     def _fit_scene(self, responses: Responses, found: Headlines) -> Measurement:
         fitting, rows = self.fitting, Rows(self.distributions)
         for binned in fitting.binned(responses):
-            fitted = fitting.fit(binned)
+            fitted = fitting.compared(fitting.fit(binned))
             rows.add(fitted)
             found.add(fitted)
         return Measurement({"fits": rows.table()}, arrays=found.outlines)

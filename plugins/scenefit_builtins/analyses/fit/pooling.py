@@ -107,7 +107,16 @@ class Total:
             remark = "scenes left out: " + ", ".join(f"{count:,} {status}" for status, count in by_status.most_common())
             fits = [replace(each, note=["; ".join(filter(None, [each.note[0], remark]))]) for each in fits]
         columns = fitting.columns(1, self.valid_fractions / self.seen, self.surround_fractions / self.seen)
-        return Fitted(collection.fitter(fits), fits, columns | {"scenes": [collection.scenes], "left_out": [left_out]})
+        fitted = Fitted(
+            collection.fitter(fits), fits, columns | {"scenes": [collection.scenes], "left_out": [left_out]}
+        )
+        if not (fitted.fitter.sample.n_censored.any() and len(fits) > 1 and any(each.ok[0] for each in fits)):
+            return fitting.compared(fitted)
+
+        # Each fit spread the censored values in its own way, and models are compared only on the same values.
+        alike = [fitted.fitter.fit(each, fitting.rule, tested=False) for each in fitting.distributions]
+        gaps = fitting.compared(replace(fitted, fits=alike)).fits
+        return replace(fitted, fits=[replace(own, extra=other.extra) for own, other in zip(fits, gaps, strict=True)])
 
 
 def fit_groups(

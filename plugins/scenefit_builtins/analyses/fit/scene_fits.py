@@ -12,6 +12,7 @@ from scenefit import Detector, Distribution, Feature, Scene
 from scenefit.interfaces.responses import Binned, Responses
 from scenefit.stats.fits import Fits, fits_table, reported
 from scenefit.stats.fitting import Fitter
+from scenefit.stats.ranking import with_gaps
 from scenefit.stats.verdict import Rule
 from scenefit.tables import Table, concatenate
 
@@ -23,10 +24,18 @@ COLUMN_DOCS = {
     "flat_fraction": "The share of the values that are exact zeros.",
     "floor_fraction": "The share of the values that lie within the noise floor, and so count as one interval.",
     "units": "One more than the degrees of freedom behind the standard errors, from the tiles or the scenes.",
-    "note": "Why an estimate, a p-value or a standard error is missing, or the model is not accepted.",
+    "note": "Why something is missing, or the model is not accepted. With a `reference_n`, `misfit over limit` alone "
+    "means undecided, since the test does not reject the model.",
     "valid_fraction": "The share of the image at which the kernels lie on valid pixels, clear of any surround.",
     "surround_fraction": "The share of the image that was left out as a uniform surround.",
     "unit": "The unit of the values, and so of each location and scale.",
+}
+GAP_DOCS = {
+    "gap_to": "With several distributions, the best of them. For a model of the tails, the best other on its tail.",
+    "gap_bits": "How far this one's log likelihood lies behind that one's, in bits a value.",
+    "gap_low": "The lower end of the gap's 95% interval.",
+    "gap_high": "Its upper end.",
+    "gap_p_value": "Of the hypothesis that the two models are equally good.",
 }
 
 
@@ -74,6 +83,12 @@ class Fitting:
         fitter = Fitter.of(binned.histogram, binned.obstacle)
         fits = [fitter.fit(distribution, self.rule, tested=tested) for distribution in self.distributions]
         return Fitted(fitter, fits, self.columns(len(fitter.sample), binned.valid_fraction, binned.surround_fraction))
+
+    def compared(self, fitted: "Fitted") -> "Fitted":
+        """Add how far each fit lies behind the best, if there are several families."""
+        if len({each.type for each in self.distributions}) < 2:
+            return fitted
+        return replace(fitted, fits=with_gaps(fitted.fits, fitted.fitter.assessor))
 
     def columns(self, rows: int, valid_fraction: float, surround_fraction: float) -> Table:
         """Give the columns of `fits` that describe the values, whatever the distribution."""

@@ -33,7 +33,7 @@ def findings(analysis: "FitAnalysis", results: Results) -> Iterator[str]:
     elif rows := {
         row["statistic"]: row
         for row in results.table("summary", analysis, None).to_dict("records")
-        if not isinstance(row["group"], str)
+        if not isinstance(row.get("group"), str)
     }:
         yield " ".join(
             [f"{subject}, over {len(measured):,} scenes:", *islice(_typical(analysis, rows), MOST_SENTENCES)]

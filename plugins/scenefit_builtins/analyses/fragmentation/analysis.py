@@ -19,6 +19,7 @@ from scenefit_builtins.analyses.fragmentation import evidence, figures, gallery,
 from scenefit_builtins.analyses.fragmentation.classes import classify, needs_mixture
 from scenefit_builtins.analyses.fragmentation.evidence import POOL
 from scenefit_builtins.analyses.fragmentation.rule import PapersRule
+from scenefit_builtins.analyses.fragmentation.tails import power_law_gap
 from scenefit_builtins.distributions import Normal, PowerLaw, SymmetricWeibull, WeibullMixture
 from scenefit_builtins.features.steered import Steered
 
@@ -96,6 +97,7 @@ class Fragmentation(Analysis):
         peak_share = math.nan if binned.obstacle else self._peak_share(responses, region)
         cells = evidence.of_pool(fitted.fits) | {"surround_fraction": responses.surround_fraction}
         cells["peak_share"] = peak_share
+        cells |= evidence.of_tails(power_law_gap(by_type["power_law"], fitted.fitter.assessor, len(weibulls[-1]) - 1))
         if "weibull_mixture" not in by_type and (self.mixture == "always" or needs_mixture(cells)):
             mixture = self._fit_mixture(binned)
             rows.add(mixture)

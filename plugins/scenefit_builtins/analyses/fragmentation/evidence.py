@@ -8,6 +8,7 @@ import numpy as np
 from scenefit import Array
 from scenefit.interfaces.presenting import Column
 from scenefit.stats.fits import Fits
+from scenefit.stats.gaps import Gaps
 from scenefit.tables import Cell
 from scenefit_builtins.analyses.fit.headlines import SHARES
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS, SINGLE_MODELS
@@ -36,6 +37,12 @@ def of_pool(fits: Sequence[Fits]) -> dict[str, Cell]:
         cells[f"{model}_p_value"] = float(found.p_value[POOL]) if found else math.nan
         cells[f"{model}_accepted"] = found.accepted[POOL] if found else None
     return cells
+
+
+def of_tails(gap: Gaps) -> dict[str, Cell]:
+    """Give the columns that set the pool's power law against a Weibull on the same tail."""
+    figures = {"bits": gap.bits, "low": gap.low, "high": gap.high, "p_value": gap.p_value}
+    return {f"power_law_gap_{name}": float(figure[0]) for name, figure in figures.items()}
 
 
 def by_direction(weibulls: Sequence[Fits]) -> Array:
@@ -81,6 +88,16 @@ def described(unit: str) -> dict[str, Column]:
         "gamma_se": detail("standard error of γ", "For this layout of the scene, with its detail drawn again."),
         "beta_se": detail("standard error of β", "For this layout of the scene, with its detail drawn again.", unit),
         "delta": Column("tail exponent δ", "The exponent of the pool's power-law tails.", kind="positive", main=False),
+        "power_law_gap_bits": Column(
+            "power law's gap to the Weibull",
+            "How much less likely the pool's tail is under the power law than under a Weibull fitted to that tail. It "
+            "is never negative, since the power law is a limit of that Weibull.",
+            "bits a value",
+            main=False,
+        ),
+        "power_law_gap_low": detail("lower end of the power law's gap", "Of its 95% interval.", "bits a value"),
+        "power_law_gap_high": detail("upper end of the power law's gap", "Of its 95% interval.", "bits a value"),
+        "power_law_gap_p_value": detail("p-value of the power law's gap", "Of the hypothesis that there is none."),
         **SHARES,
         "flat_fraction": detail("share of exact zeros", "The share of the responses that are exactly zero."),
         "peak_share": detail("share in spectral peaks", "The share of the gradient's energy in narrow spectral peaks."),

@@ -17,7 +17,11 @@ from scenefit.tables import Labels, from_rows
 from scenefit_builtins.analyses.fit.scene_fits import Fitting
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS, SINGLE_MODELS
 
-NUMBERS = ("gamma", *(f"{model}_{name}" for model in SINGLE_MODELS for name in ("misfit", "p_value", "accepted")))
+NUMBERS = (
+    "gamma",
+    "power_law_gap_p_value",
+    *(f"{model}_{name}" for model in SINGLE_MODELS for name in ("misfit", "p_value", "accepted")),
+)
 REFERENCE_NS = 30, 100, 200, 300, 500, 1000, 2000, 3000, 5000, 10_000, 30_000, 100_000
 EXAMPLES_A_CLASS = 4
 
@@ -69,7 +73,7 @@ def combine(measured: Iterable[Measured], fitting: Fitting, angles: Array, clust
     """Give the study's own rows of `summary`, the adjusted p-values, and the scenes to show as examples."""
     scenes = Gathered(measured, cluster)
     adjusted = {model: _adjusted(scenes.columns[f"{model}_p_value"]) for model in SINGLE_MODELS}
-    rows = list(_accepted(scenes))
+    rows = list(_by_group(scenes, fitting.rule.alpha))
     examples = []
     if scenes.fitted.size > 1:
         for model, p_values in adjusted.items():
@@ -101,12 +105,16 @@ def _share(statistic: str, flags: Array, units: Array | None, group: str | None 
     return {"statistic": statistic, "group": group, **found, "count": int(np.count_nonzero(flags)), **labels}
 
 
-def _accepted(scenes: Gathered) -> Iterator[Labels]:
+def _by_group(scenes: Gathered, alpha: float) -> Iterator[Labels]:
+    """The shares of accepted models, and of scenes whose tail a Weibull fits measurably better than the power law."""
+    tail_p_values = scenes.columns["power_law_gap_p_value"]
     flags = _papers_flags(*(scenes.columns[f"{model}_accepted"] == 1 for model in SINGLE_MODELS))
     flags |= {f"{model} undecided": np.isnan(scenes.columns[f"{model}_accepted"]) for model in SINGLE_MODELS}
     for group, positions, units in scenes.groups():
         for name, flag in flags.items():
             yield _share(f"share {name}", flag[positions], units, group)
+        tested = np.isfinite(tail_p_values[positions])
+        yield _share("share weibull better on the tail", tail_p_values[positions][tested] < alpha, units[tested], group)
 
 
 def _of_groups(scenes: Gathered) -> Iterator[Labels]:
