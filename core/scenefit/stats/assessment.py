@@ -14,7 +14,7 @@ from scenefit.stats.histogram import Histogram
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params
 from scenefit.stats.sample import Sample
-from scenefit.stats.split import Split
+from scenefit.stats.split import CELLS, Split
 from scenefit.tables import Array
 
 TOO_FEW = "no standard errors: this estimator needs more values before they can be trusted"
@@ -39,7 +39,7 @@ class Assessor:
     histogram: Histogram | None
     independent: bool = False
     doubt: str = ""
-    _splits: dict[bytes, Split] = field(default_factory=dict, init=False)
+    _splits: dict[tuple[bytes, int], Split] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, histogram: Histogram) -> "Assessor":
@@ -87,28 +87,28 @@ class Assessor:
             found = _without_errors(found, few)
         return _explained(found, distribution.estimated, cusps)
 
-    def noise(self, whole: Sample, rows: Array) -> Noise:
-        """How means over the chosen `rows` of a sample would vary, for comparing models."""
+    def noise(self, whole: Sample, rows: Array, cells: int) -> Noise:
+        """How means over the chosen `rows` of a sample would vary, for comparing models in so many `cells`."""
         if self.independent or self.doubt:
             return Noise(whole.rows(rows).condensed, None, np.full(np.count_nonzero(rows), self.doubt, object))
-        split = self._split(whole, rows)
+        split = self._split(whole, rows, cells)
         return Noise(split.cells, split, dependent.doubts(split))
 
     def _jackknife(self, rows: Array, estimate: Model) -> Params:
         assert self.histogram is not None
         return dependent.jackknife(self.histogram, rows, estimate)
 
-    def _split(self, sample: Sample, rows: Array) -> Split:
+    def _split(self, sample: Sample, rows: Array, cells: int = CELLS) -> Split:
         """The chosen `rows` of `sample` by unit. It may hold raw values, so they are found again in the histogram."""
         histogram, tail_start = self.histogram, sample.tail_start
         assert histogram is not None
         zeros_count = (histogram.zeros > 0) & (sample.n > histogram.sample.n + histogram.zeros / 2)
         # Models of the same values share one split.
-        key = (zeros_count if tail_start is None else tail_start).tobytes()
+        key = (zeros_count if tail_start is None else tail_start).tobytes(), cells
         if key not in self._splits:
             binned = replace(histogram.sample, noise_floor=sample.noise_floor)
             binned = binned if tail_start is None else binned.beyond(tail_start)
-            self._splits[key] = Split.of(histogram, binned, zeros_count)
+            self._splits[key] = Split.of(histogram, binned, zeros_count, cells)
         return self._splits[key].rows(rows)
 
 

@@ -19,6 +19,8 @@ from scenefit.tables import Array
 NATS_IN_A_BIT = np.log(2)
 ALPHA = 0.05
 """Intervals miss with this chance."""
+CELLS = 128
+"""Two log densities differ most in the far tails. With 32 cells, a gap's error can come out a quarter too small."""
 CLOSE_IMITATION = 0.02
 """One family is within another if that one can take their difference in log density down to this share."""
 IMITATION_ROUNDS = 30
@@ -42,17 +44,20 @@ class Noise:
     split: Split | None
     doubt: Array
 
-    def spread(self, per_value: Array) -> Array:
-        """The variance among single values of a quantity of shape (..., rows, cells)."""
-        return _spread(self.cells, per_value)
-
     def of_mean(self, per_value: Array) -> Variance:
-        """The variance of that quantity's mean."""
+        """The variance of the mean of a quantity that has the shape (..., rows, cells)."""
         if self.split is None:
             freedom = np.broadcast_to(self.cells.n - 1, per_value.shape[:-1])
-            return Variance(self.spread(per_value) / freedom, freedom)
+            return Variance(_spread(self.cells, per_value) / freedom, freedom)
         replicates = (per_value[..., None, :] @ self.split.replicates)[..., 0, :]
         return variance.variance(replicates**2, self.split.share, self.split.layout)
+
+    def cost(self, per_value: Array) -> Array:
+        """One over the number of independent values whose mean of that quantity would be as precise."""
+        of_independent = 1 / self.cells.n
+        if self.split is None:
+            return of_independent
+        return np.fmax(self.of_mean(per_value).value / _spread(self.cells, per_value), of_independent)
 
 
 class Gaps(NamedTuple):
@@ -70,6 +75,30 @@ class Gaps(NamedTuple):
     low: Array
     high: Array
     p_value: Array
+
+
+class Pair(NamedTuple):
+    """How one model compares with another, in nats a value.
+
+    Attributes
+    ----------
+    lead : ndarray
+        The first model's mean log likelihood less the second's.
+    gap : ndarray
+        The same, less any charge for parameters.
+    error : Variance
+        The variance of `lead`, to first order.
+    extra : ndarray
+        How many more parameters the first has.
+    cost : ndarray
+        One over the number of independent values. A needless parameter adds half of this to a lead, on average.
+    """
+
+    lead: Array
+    gap: Array
+    error: Variance
+    extra: Array
+    cost: Array
 
 
 def behind_best(models: Sequence[Model], sample: Sample, noise: Noise) -> tuple[Array, Gaps]:
@@ -95,20 +124,23 @@ def behind_best(models: Sequence[Model], sample: Sample, noise: Noise) -> tuple[
     sizes = np.array([each.free.sum(axis=1) for each in models])
     running, rows = np.isfinite(means), np.arange(len(sample))
 
-    # As in AIC, each parameter costs one nat among all independent values. Of those there may be far fewer than pixels.
-    likeliest = np.where(running, means, -np.inf).argmax(axis=0)
-    cost = _one_over_independent_values(terms[likeliest, rows] - terms, noise)
-    best = np.where(running, means - sizes * cost, -np.inf).argmax(axis=0)
+    means = np.where(running, means, np.nan)
 
-    lead = np.where(running, means[best, rows] - means, np.nan)
-    differences, extra = terms[best, rows] - terms, sizes[best, rows] - sizes
+    # As in AIC, a parameter is charged one nat among all independent values. Those may be far fewer than the pixels.
+    likeliest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
+    scores = means - (sizes - sizes[likeliest, rows]) * noise.cost(terms[likeliest, rows] - terms)
+    best = np.nan_to_num(scores, nan=-np.inf).argmax(axis=0)
+
+    differences = terms[best, rows] - terms
     error, of_loglik = noise.of_mean(differences), noise.of_mean(terms[best, rows])
     # The log likelihood itself follows contrast, and so is a second reading of how alike the tiles are.
     freedom = variance.common_freedom(np.array(np.broadcast_arrays(error.freedom, of_loglik.freedom)))
-    error = Variance(error.value, freedom)
-    # Any pair might have come out as the best and another, so the intervals must hold for all pairs at once.
-    pairs = np.maximum(special.comb(running.sum(axis=0), 2), 1)
-    gaps = between_rivals(lead, error, extra, cost, pairs)
+    lead, extra, cost = means[best, rows] - means, sizes[best, rows] - sizes, noise.cost(differences)
+    # Each pair has its own cost, so a near tie can go the other way here than above. It stays a tie.
+    pair = Pair(lead, np.maximum(lead - extra * cost, 0), Variance(error.value, freedom), extra, cost)
+    # Any two might have come out as the best and another, so the intervals must hold for all pairs at once.
+    comparisons = np.maximum(special.comb(running.sum(axis=0), 2), 1)
+    gaps = between_rivals(pair, comparisons)
 
     nested, widening = np.zeros(means.shape, bool), np.ones(means.shape)
     for larger, smaller in itertools.permutations(range(len(models)), 2):
@@ -118,63 +150,51 @@ def behind_best(models: Sequence[Model], sample: Sample, noise: Noise) -> tuple[
             nested[smaller, met] = True
             widening[smaller, met] = _widening(models[larger], differences[smaller], noise.cells)[met]
     if nested.any():
-        gaps = Gaps(*np.where(nested, between_nested(lead, error, extra, cost, pairs, widening), gaps))
+        gaps = Gaps(*np.where(nested, between_nested(pair, comparisons, widening), gaps))
 
     untested = (np.arange(len(models))[:, None] == best) | (noise.doubt != "")
     return best, Gaps(gaps.bits, *np.where(untested, np.nan, (gaps.low, gaps.high, gaps.p_value)))
 
 
-def between_rivals(lead: Array, error: Variance, extra: Array, cost: Array, pairs: Array) -> Gaps:
+def between_rivals(pair: Pair, comparisons: Array | int = 1) -> Gaps:
     """The gap between two models of which neither contains the other, by Vuong's test.
 
-    Parameters
-    ----------
-    lead : ndarray
-        The first model's mean log likelihood less the second's, in nats.
-    error : Variance
-        The variance of `lead`, to first order.
-    extra : ndarray
-        How many more parameters the first has.
-    cost : ndarray
-        What a parameter is charged, in nats a value.
-    pairs : ndarray
-        The number of pairs of models over which the risk of error is shared (Bonferroni).
+    The risk of error is shared among this many `comparisons` (Bonferroni).
 
     References
     ----------
     .. [1] Vuong, Q. H. (1989). Likelihood ratio tests for model selection and non-nested hypotheses. Econometrica 57,
        307-333.
     """
-    gap = lead - extra * cost
+    _, gap, error, extra, cost = pair
     # Where the two fits nearly coincide, the first-order variance vanishes. What is left is the noise of fitting: half
     # a χ² times `cost` for each parameter that they do not share.
     stderr = np.sqrt(error.value + np.maximum(np.abs(extra), 1) * cost**2 / 2)
     p_value = 2 * special.stdtr(error.freedom, -np.abs(gap) / stderr)
-    reach = special.stdtrit(error.freedom, 1 - ALPHA / pairs / 2) * stderr
-    return _in_bits(gap, gap - reach, gap + reach, p_value * pairs)
+    reach = special.stdtrit(error.freedom, 1 - ALPHA / comparisons / 2) * stderr
+    return _in_bits(gap, gap - reach, gap + reach, p_value * comparisons)
 
 
-def between_nested(
-    lead: Array, error: Variance, extra: Array, cost: Array, pairs: Array, widening: Array | float = 1.0
-) -> Gaps:
+def between_nested(pair: Pair, comparisons: Array | int = 1, widening: Array | float = 1.0) -> Gaps:
     """The gap between a model and a special case of it, by a likelihood ratio test that allows for correlation.
 
-    The parameters are those of `between_rivals`. `widening` is how many times too large `error` is for the test,
-    because it was measured at the fits and not where they coincide.
+    `widening` is how many times too large the variance is for the test, because it was measured at the fits and not
+    where they coincide.
     """
-    gap, directions = lead - extra * cost, np.maximum(extra, 1)
+    lead, gap, error, extra, cost = pair
+    directions = np.maximum(extra, 1)
     # The lead is half a squared distance between the fits, so it is its root that has normal errors. As the fits come
     # together the first form of the root's error becomes 0 / 0, and the second is its limit.
     root = np.sqrt(np.maximum(lead, 0))
     root_stderr = np.where(lead > cost, np.sqrt(error.value) / (2 * root), np.sqrt(cost / 2))
     p_value = special.fdtrc(directions, error.freedom, widening * (root / root_stderr) ** 2 / directions)
 
-    reach = np.sqrt(directions * special.fdtri(directions, error.freedom, 1 - ALPHA / pairs)) * root_stderr
+    reach = np.sqrt(directions * special.fdtri(directions, error.freedom, 1 - ALPHA / comparisons)) * root_stderr
     # Errors shrink on the way down to zero. This power of the lead allows for that, and is the root if they do not.
     # It puts the lower end at zero just when the test does not reject.
     power = 0.5 / np.sqrt(widening)
     low = root**2 * np.fmax(1 - 2 * power * reach / root, 0) ** (1 / power)
-    return _in_bits(gap, np.minimum(low, np.maximum(gap, 0)), (root + reach) ** 2, p_value * pairs)
+    return _in_bits(gap, np.minimum(low, gap), (root + reach) ** 2, p_value * comparisons)
 
 
 def _in_bits(gap: Array, low: Array, high: Array, p_value: Array) -> Gaps:
@@ -192,23 +212,17 @@ def _widening(larger: Model, differences: Array, cells: Sample) -> Array:
     edges = cells.bounds(np.broadcast_to(inner_cuts, (len(cells), inner_cuts.size)))
     cdf = larger.distribution.cdf(edges, as_columns(larger.params))
     expected = replace(cells, weights=np.diff(cdf, prepend=0, append=1) * (cells.weights > 0))
-    ratios = [_spread(each, differences) / (2 * each.mean(differences)) for each in (expected, cells)]
-    widening = np.minimum(*ratios)
+    # Under the larger model exp(-difference) - 1 has a mean of zero. Adding it makes every term positive, so
+    # that coarse cells do no harm.
+    expected_lead = expected.mean(differences + np.expm1(-differences))
+    observed_ratio = _spread(cells, differences) / (2 * cells.mean(differences))
+    widening = np.minimum(_spread(expected, differences) / (2 * expected_lead), observed_ratio)
     return np.where(widening > 0, widening, 1)  # Fits that coincide give 0 / 0.
 
 
 def _spread(cells: Sample, per_value: Array) -> Array:
+    """The variance of a quantity among single values."""
     return cells.mean((per_value - cells.mean(per_value)[..., None]) ** 2)
-
-
-def _one_over_independent_values(differences: Array, noise: Noise) -> Array:
-    """For each row, the variance of a mean of the models' `differences` over the variance of a single value's."""
-    least = 1 / noise.cells.n
-    if noise.split is None:
-        return least
-    ratios = noise.of_mean(differences).value / noise.spread(differences)
-    known = np.isfinite(ratios)  # A model that failed has none, and nor has the one that the others are taken from.
-    return np.fmax(np.where(known, ratios, 0).sum(axis=0) / known.sum(axis=0), least)
 
 
 def _can_imitate(model: Model, target: Array, cells: Sample, row: int) -> bool:

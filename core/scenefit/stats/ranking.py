@@ -11,7 +11,7 @@ from scenefit.stats.assessment import Assessor
 from scenefit.stats.estimation import best_of_family
 from scenefit.stats.family import Family
 from scenefit.stats.fits import Fits
-from scenefit.stats.gaps import Gaps, Noise, behind_best
+from scenefit.stats.gaps import CELLS, Gaps, Noise, behind_best
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params, chosen
 from scenefit.stats.sample import Sample
@@ -70,7 +70,7 @@ def contest(fits: Sequence[Fits], assessor: Assessor) -> Contest | None:
         return None
     narrowest = min(fitted, key=lambda each: (each.n.sum(), each.distribution.estimator != "ml"))
     rows = narrowest.ok if _is_tail(narrowest) else np.any([each.ok for each in fitted], axis=0)
-    sample, noise = narrowest.sample.rows(rows), assessor.noise(narrowest.sample, rows)
+    sample, noise = narrowest.sample.rows(rows), assessor.noise(narrowest.sample, rows, CELLS)
 
     models = []
     for each in fits:

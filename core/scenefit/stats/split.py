@@ -19,7 +19,7 @@ CELLS = 32
 
 @dataclass(frozen=True)
 class Split:
-    """A stack of histograms in `CELLS` cells a row, and how their units differ in those cells.
+    """A stack of histograms in a few cells a row, and how their units differ in those cells.
 
     Every statistic that we need is, to first order, a weighted sum of the cells' shares. The same weighted sum of
     `replicates` then gives that statistic's own replicates.
@@ -48,7 +48,7 @@ class Split:
     smoothness: Array
 
     @classmethod
-    def of(cls, histogram: Histogram, sample: Sample, zeros_count: Array) -> "Split":
+    def of(cls, histogram: Histogram, sample: Sample, zeros_count: Array, cells: int = CELLS) -> "Split":
         """Split the values that a model was fitted to by the histogram's units.
 
         Parameters
@@ -59,6 +59,8 @@ class Split:
             The histogram's own, or the tails of that. What lies within its noise floor becomes one cell.
         zeros_count : ndarray of bool
             The rows whose exact zeros, which a histogram keeps apart from its bins, are among the values.
+        cells : int
+            How many cells a row gets.
         """
         bins = wide_bins(sample)
         # A sample of the tails has none of the inner bins, and a part of the bin in which each tail starts.
@@ -67,13 +69,13 @@ class Split:
         if zeros_count.any():
             zeros_column = np.count_nonzero(bins.values < 0, axis=1)[:, None]
             bins = bins.with_zeros(histogram.zeros * zeros_count)
-            cuts = bins.cuts(CELLS)
+            cuts = bins.cuts(cells)
             after_zeros = cuts > zeros_column  # The units' counts lack that column, so these cuts are one less there.
             counts = _count_by_cell(plain(histogram.units.counts), kept, cuts - after_zeros)
             rows = np.flatnonzero(zeros_count)
             counts[rows, after_zeros[rows].argmax(axis=1) - 1] += histogram.units.zeros[rows]
         else:
-            cuts = bins.cuts(CELLS)
+            cuts = bins.cuts(cells)
             counts = _count_by_cell(plain(histogram.units.counts), kept, cuts)
 
         observed, share, excess = _compare_units(counts)
@@ -95,7 +97,8 @@ class Split:
     @cached_property
     def cdf_replicates(self) -> Array:
         """Stand-ins for the error in `cdf`: (rows, cells - 1, replicates)."""
-        running_sum = np.tri(CELLS - 1, CELLS, dtype=np.float32)  # Far quicker than `cumsum` along a middle axis.
+        cells = self.observed.shape[1]
+        running_sum = np.tri(cells - 1, cells, dtype=np.float32)  # Far quicker than `cumsum` along a middle axis.
         return running_sum @ self.replicates
 
 
@@ -123,7 +126,7 @@ def _smoothness(observed: Array, share: Array, excess: Array, sample: Sample) ->
 
     It is about one over the number of independent values in a unit.
     """
-    lower_half = slice(CELLS // 2)
+    lower_half = slice(observed.shape[1] // 2)
     below, excess_below = observed[:, lower_half].sum(axis=1), excess[:, lower_half].sum(axis=1)
     between_units = (excess_below**2 / np.maximum(share, 1e-30)).sum(axis=1)
     smoothness = between_units / (below * (1 - below))

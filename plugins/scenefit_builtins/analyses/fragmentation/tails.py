@@ -14,7 +14,8 @@ import numpy as np
 from scenefit.jit import kernel
 from scenefit.stats.assessment import Assessor
 from scenefit.stats.fits import Fits
-from scenefit.stats.gaps import NATS_IN_A_BIT, Gaps, between_nested
+from scenefit.stats.gaps import Gaps, Pair, between_nested
+from scenefit.stats.split import CELLS
 from scenefit.tables import Array
 
 MOST_BEND = 5.0
@@ -62,14 +63,11 @@ def power_law_gap(power_law: Fits, assessor: Assessor, row: int) -> Gaps:
 
     lead = np.array([max(advantage(y / mean_y) @ shares, 0)])
     chosen = np.arange(len(power_law)) == row
-    noise = assessor.noise(tail, chosen)
+    # The fit's own cells are at hand, and will do: they are all in the tail.
+    noise = assessor.noise(tail, chosen, CELLS)
     differences = np.where(noise.cells.weights > 0, advantage(_log_ratio(noise.cells.values, x_min) / mean_y), 0)
-    bits = lead / NATS_IN_A_BIT
-    if noise.doubt[0]:
-        return Gaps(bits, missing, missing, missing)
-    error, one = noise.of_mean(differences), np.ones(1)
-    gaps = between_nested(lead, error, extra=one, cost=error.value / noise.spread(differences), pairs=one)
-    return gaps._replace(bits=bits)
+    gaps = between_nested(Pair(lead, lead, noise.of_mean(differences), extra=np.ones(1), cost=noise.cost(differences)))
+    return Gaps(gaps.bits, missing, missing, missing) if noise.doubt[0] else gaps
 
 
 def _log_ratio(x: Array, x_min: float) -> Array:
