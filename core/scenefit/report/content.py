@@ -97,6 +97,11 @@ class Content:
                     givers.setdefault(note, []).append(analysis.name)
         return givers
 
+    def terms(self) -> dict[str, str]:
+        """The words that the analyses explain, in alphabetical order, each with its meaning."""
+        meanings = {term: meaning for analysis in self.analyses for term, meaning in analysis.terms.items()}
+        return {term: meanings[term] for term in sorted(meanings, key=str.casefold)}
+
     def plots(self) -> Iterator[AnalysisPlot]:
         """Make the figures one at a time, so that memory holds few. Use inside `plotting.style()`."""
         from scenefit.plotting.ticks import plain_log_ticks

@@ -66,6 +66,8 @@ def compose_methods(content: Content) -> Methods:
 
 def _summary_steps(content: Content, analysis: Analysis) -> Iterator[tuple[str, str]]:
     """Say how the intervals of an analysis's medians and shares were found: sentences, each with its reference."""
+    if len(content.measured) < 2:
+        return
     rows = descriptions.summary(content.results, analysis).dropna(subset="low")
     is_share, is_clustered = rows["count"].notna(), rows["units"] < rows["n"]
     if (~is_share).any():

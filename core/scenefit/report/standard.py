@@ -95,10 +95,13 @@ def by_group(results: StoredResults, analysis: str | Analysis, columns: Sequence
     Plot
         One, or none if there is only one scene or nothing to draw.
     """
-    scenes, summary = descriptions.measured(results, analysis), descriptions.summary(results, analysis)
+    scenes = descriptions.measured(results, analysis)
+    if len(scenes) < 2:
+        return
+    summary = descriptions.summary(results, analysis)
     with_values = set(summary["column"])
     chosen = {name: column for name, column in _chosen(results, analysis, columns).items() if name in with_values}
-    if len(scenes) > 1 and chosen:
+    if chosen:
         yield group_figure(FIGURE, scenes, summary, chosen, shown_groups(scenes["group"]), results.scenes["group"])
 
 

@@ -32,9 +32,9 @@ def time_courses(results: StoredResults, analysis: Analysis) -> Iterator[Plot]:
     """
     from scenefit import plotting
 
-    scenes = descriptions.measured(results, analysis)
-    if not {FILM, TIME} <= set(scenes) or scenes[TIME].dtype.kind not in "iuf":
+    if not {FILM, TIME} <= set(results.scenes) or results.scenes[TIME].dtype.kind not in "iuf":
         return
+    scenes = descriptions.measured(results, analysis)
     frames = scenes.dropna(subset=[FILM, TIME]).sort_values([FILM, TIME], kind="stable")
     described = descriptions.describe(results, analysis).items()
     main = [(name, each) for name, each in described if each.main and each.is_numeric and frames[name].notna().any()]

@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pytest
@@ -20,6 +20,8 @@ NAMES = [
 
 class Level(scenefit.Analysis):
     """Puts scene names wherever an analysis can. Its findings are plain text, and its plot has no table."""
+
+    terms: ClassVar = {"level": "How <i>light</i> it is, as `level` says."}
 
     type: Literal["level"] = "level"
 

@@ -51,6 +51,7 @@ def test_the_page_has_its_parts_in_order(study):
     assert re.findall(r"<h2>(.*?)</h2>", read(study.folder)) == parts
     assert f"We analysed 6 scenes with scenefit {study.versions['scenefit']}" in words(study.folder)
     assert "leaving out 1 more that could not be read or measured. We took each scene's <mean>." in words(study.folder)
+    assert "level How <i>light</i> it is, as level says." in words(study.folder)
     assert "Empty for 1 of 6 scenes." in words(study.folder)
 
 
