@@ -34,7 +34,7 @@ def write_csv(path: Path, columns: list[str], pieces: Iterable[Table], digits: i
     pieces : iterable of table
         Runs of rows.
     digits : int, optional
-        Round arrays of floats to this many significant digits, though never to tens. By default every digit is kept.
+        Round floats to this many significant digits, though never to tens. By default every digit is kept.
     """
     with path.open("wb") as file:
         file.write(b",".join(map(_cell, columns)) + b"\n")
@@ -59,7 +59,7 @@ def _blocks(pieces: Iterable[Table]) -> Iterator[Table]:
 def _formatted(table: Table, columns: list[str], digits: int | None) -> Iterator[list[bytes]]:
     """For each column, its text in each row. Neighbouring arrays of floats come as one, with commas between."""
     empty = np.full(length(table), np.nan)
-    cells = (table.get(column, empty) for column in columns)
+    cells = (_floats_as_array(table.get(column, empty)) for column in columns)
     for are_floats, neighbours in itertools.groupby(cells, lambda column: isinstance(column, np.ndarray)):
         if are_floats:  # `concatenate` has turned all other arrays into lists.
             yield _float_rows(np.stack(list(neighbours), axis=1, dtype=float), digits)
@@ -67,10 +67,20 @@ def _formatted(table: Table, columns: list[str], digits: int | None) -> Iterator
             yield from map(_list_cells, neighbours)
 
 
+def _floats_as_array(column: list[Any] | Array) -> list[Any] | Array:
+    is_float_list = isinstance(column, list) and all(cell is None or type(cell) is float for cell in column)
+    return np.array(column, float) if is_float_list else column
+
+
 def _float_rows(values: Array, digits: int | None) -> list[bytes]:
     if digits is not None:
         values = _rounded(values, digits)
-    return _numbers(values.tolist()).removeprefix(b"[[").removesuffix(b"]]").split(b"],[")
+    # All are formatted as one flat list, which is much the quickest. Then each row's last comma becomes a line end.
+    text = np.frombuffer(bytearray(_numbers(values.ravel().tolist())), np.uint8)
+    width = values.shape[1]
+    commas = np.flatnonzero(text == ord(","))
+    text[commas[width - 1 :: width]] = ord("\n")
+    return text.tobytes().split(b"\n")
 
 
 def _rounded(values: Array, digits: int) -> Array:
@@ -84,7 +94,7 @@ def _rounded(values: Array, digits: int) -> Array:
 def _list_cells(column: Any) -> list[bytes]:
     kinds = set(map(type, column)) - {type(None)}
     if kinds <= {int, float}:
-        return _numbers(column)[1:-1].replace(b"null", b"").split(b",")
+        return _numbers(column).replace(b"null", b"").split(b",")
     if kinds <= {str, bool}:  # Labels repeat, so each is formatted once. Among numbers, True would pass for 1.
         formatted = {cell: _cell(cell) for cell in set(column)}
         return list(map(formatted.__getitem__, column))
@@ -92,8 +102,8 @@ def _list_cells(column: Any) -> list[bytes]:
 
 
 def _numbers(values: list[Any]) -> bytes:
-    """A JSON list, but with NaN empty and infinity as pandas and R read it."""
-    return to_json(values).replace(b"NaN", b"").replace(b"Infinity", b"inf")
+    """Numbers with commas between. NaN is empty, and infinity is as pandas and R read it."""
+    return to_json(values)[1:-1].replace(b"NaN", b"").replace(b"Infinity", b"inf")
 
 
 def _cell(cell: Any) -> bytes:

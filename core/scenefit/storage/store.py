@@ -40,7 +40,11 @@ COLLECTION = ""
 BUSY_SECONDS = 60
 """How long to wait while another process reads or writes."""
 
+PAGE_BYTES = 1024
+"""A scene's parts take a few kB each. With SQLite's default of 4096, a sixth of the file would be gaps between them."""
+
 SCHEMA = f"""
+PRAGMA page_size = {PAGE_BYTES};
 PRAGMA auto_vacuum = FULL;
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
