@@ -1,13 +1,16 @@
 """How whole commands scale: with jobs, with the number of images, on resuming, and with an image's size.
 
     python benchmarks/scaling.py [PART ...] [--large 200] [--small 5000] [--megapixels 100] [--spec fragmentation]
+    python benchmarks/scaling.py photos [--photos FOLDER] [--copies 4000]
 
-The parts are jobs, count (with resuming), size, start and stop; by default, all. The pictures are made from
-scikit-image's photographs, in a temporary folder. Memory is the peak of the largest process. POSIX only.
+The parts are jobs, count (with resuming), photos, size, start and stop; by default, all. The pictures are made from
+scikit-image's photographs in a temporary folder, or copied from the JPEG files in --photos.
+Memory is the peak of the largest process. POSIX only.
 """
 
 import argparse
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -20,7 +23,7 @@ from PIL import Image
 from skimage import data
 
 DISTINCT = 50
-"""Further files are links to these. They are read and measured like any others."""
+"""Further files are copies of these. Links would not do, since a file that is reached twice counts once."""
 
 
 def picture(width, height, seed=0):
@@ -30,17 +33,19 @@ def picture(width, height, seed=0):
 
 
 def collection(folder, count, width, height):
+    """A new folder of JPEG files."""
     folder.mkdir()
     for index in range(count):
         file = folder / f"{index:06}.jpg"
         if index < DISTINCT:
             picture(width, height, index).save(file, quality=92)
         else:
-            file.hardlink_to(folder / f"{index % DISTINCT:06}.jpg")
+            shutil.copy(folder / f"{index % DISTINCT:06}.jpg", file)
     return folder
 
 
 def start(spec, inputs, out, *options, **environment):
+    """Start the command in a process group of its own, as a shell would."""
     command = [sys.executable, "-m", "scenefit", "run", spec, inputs, "--out", out, *options]
     quiet = {"stdout": subprocess.DEVNULL, "start_new_session": True}
     return subprocess.Popen(list(map(str, command)), env=os.environ | environment, **quiet)
@@ -82,6 +87,25 @@ def count(options, folder):
     print("  ten times as many: {:.2f}x the time each, {:.2f}x the memory".format(*np.divide(found[1], found[0])))
 
 
+def photos(options, folder):
+    """The whole command on thousands of small photographs with two jobs, and what it writes."""
+    images, out = folder / "images", folder / "out"
+    if options.photos:
+        images.mkdir()
+        originals = sorted(options.photos.glob("*.jpg"))
+        for index in range(options.copies):
+            shutil.copy(originals[index % len(originals)], images / f"{index:06}.jpg")
+    else:
+        collection(images, options.copies, 481, 321)
+    seconds, peak = measure(start(options.spec, images, out, "--jobs", 2))
+    megabytes = {file.name: file.stat().st_size / 1e6 for file in out.rglob("*") if file.is_file()}
+    largest = ", ".join(f"{name} {size:.0f}" for name, size in megabytes.items() if size > 5)
+    print(
+        f"{options.copies} photographs, two jobs: {seconds:.1f} s, {peak:.0f} MB of memory; "
+        f"{sum(megabytes.values()):.0f} MB written ({largest})"
+    )
+
+
 def size(options, folder):
     """One large colour image."""
     side = round((options.megapixels * 1e6) ** 0.5)
@@ -116,7 +140,7 @@ def stop(options, folder):
     print(f"Ctrl-C: at most {max(delays):.2f} s")
 
 
-PARTS = {"jobs": jobs, "count": count, "size": size, "start": first_and_later, "stop": stop}
+PARTS = {"jobs": jobs, "count": count, "photos": photos, "size": size, "start": first_and_later, "stop": stop}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -124,6 +148,8 @@ if __name__ == "__main__":
     parser.add_argument("--spec", default="fragmentation")
     parser.add_argument("--large", type=int, default=200, help="the number of large images")
     parser.add_argument("--small", type=int, default=5000, help="the lesser number of small images")
+    parser.add_argument("--photos", type=Path, help="a folder of JPEG files")
+    parser.add_argument("--copies", type=int, default=4000, help="the number of photographs")
     parser.add_argument("--megapixels", type=float, default=100)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:  # Compile the kernels first.

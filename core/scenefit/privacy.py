@@ -15,6 +15,10 @@ _PATH_START = r"(?<![\w.~/\\)\]>])"
 _PLAIN_FOLDERS = re.compile(rf"""{_PATH_START}(?:/|[A-Za-z]:[\\/]+|\\\\+)(?:[^\s/\\'":]+[\\/]+)+""")
 
 
+_revealed_names: dict[str, str] = {}
+"""By digest. A spec may name thousands of files in the same few folders."""
+
+
 def without_folders(message: str, known: Iterable[Path] = ()) -> str:
     """Cut each absolute path in a message down to its last part.
 
@@ -55,10 +59,12 @@ def reveal_folders(path: Path) -> Path:
         return path
     revealed = Path()
     for name in path.parts:
-        if HIDDEN_FOLDER.fullmatch(name):
+        if HIDDEN_FOLDER.fullmatch(name) and name not in _revealed_names:
             with contextlib.suppress(OSError):
-                name = next((child.name for child in revealed.iterdir() if _digest(child.name) == name), name)
-        revealed /= name
+                _revealed_names.update(
+                    (name, child.name) for child in revealed.iterdir() if _digest(child.name) == name
+                )
+        revealed /= _revealed_names.get(name, name)
     return revealed
 
 

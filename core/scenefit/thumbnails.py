@@ -43,7 +43,7 @@ def thumbnail(scene: Scene, size: int = THUMBNAIL_SIZE) -> Array:
     (120, 160, 3)
     """
     # Averaging all of a large picture would take as long as measuring it. Two samples each way hide most aliasing.
-    step = max(1, max(scene.shape) // (2 * size))
+    step = math.ceil(max(scene.shape) / (2 * size))
     pixels = scene.image[::step, ::step]
     valid = None if scene.mask is None else scene.mask[::step, ::step]
     if pixels.dtype != np.uint8:

@@ -10,7 +10,6 @@ from rich import progress
 from rich.console import Console
 from rich.table import Table
 
-from scenefit import white_level
 from scenefit.errors import SpecError
 from scenefit.interfaces import registry
 from scenefit.running import runner
@@ -52,8 +51,8 @@ def run(
         job = runner.Run(experiment, [], out, update, spec_file)
         with runner.choose_workers(experiment, job.scenes, jobs, scheduler, isolate=True) as workers:
             finished = job.execute(workers, overwrite=overwrite, drop_missing=drop_missing, notify=warn)
-    if doubt := white_level.remark(finished.results.scenes["suspected_white_level"]):
-        warn(doubt)
+    if finished.doubt:
+        warn(finished.doubt)
     typer.echo("\n".join(_summary(finished, out, time.perf_counter() - began)))
     return not (finished.results.failures or finished.report_error)
 

@@ -115,7 +115,7 @@ def of_packages(names: Iterable[str]) -> dict[str, str]:
     pending = set(names)
     while pending:
         name = pending.pop()
-        contents, imported = hashlib.sha256(), set()
+        contents, imported = hashlib.sha256(), set[str]()
         for file in _files(name):
             contents.update(content := file.read_bytes())
             if file.suffix == ".py":

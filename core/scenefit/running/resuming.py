@@ -161,13 +161,13 @@ class Resumption:
         if out_of_reach:
             raise SpecError(
                 f"{path} holds results of {count_of(len(out_of_reach), 'file')} that cannot be reached, such as "
-                f"{out_of_reach[0]}. Nothing was changed. If a drive is unplugged, reconnect it; if they are gone for "
+                f"{out_of_reach[0]}. Nothing was dropped. If a drive is unplugged, reconnect it; if they are gone for "
                 f"good, {DROP}"
             )
         if 2 * len(absent) > len(self._measured):
             raise SpecError(
                 f"{path} holds the results of other inputs: {len(absent):,} of its "
-                f"{count_of(len(self._measured), 'scene')} are missing, such as {absent[0]}. Nothing was changed. "
+                f"{count_of(len(self._measured), 'scene')} are missing, such as {absent[0]}. Nothing was dropped. "
                 f"To drop those, {DROP}; or else {CURE}"
             )
 

@@ -11,6 +11,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from scenefit import white_level
 from scenefit.errors import SceneError, SpecError
 from scenefit.interfaces import registry
 from scenefit.interfaces.analysis import Analysis
@@ -31,6 +32,8 @@ from scenefit.storage.store import Stamp, Store
 from scenefit.text import first_few
 
 MAX_JOBS = 1024
+UNCOMPRESSED_UP_TO = 1000
+"""Results in memory are compressed only where there are more scenes than this, or may be."""
 PREVIEWED_IN_STREAM = 24
 """A stream's scenes are gone by the time that the examples are chosen. Only this many of the first get previews."""
 
@@ -165,6 +168,8 @@ class Finished:
     """How many scenes an earlier run had measured."""
     findings: Sequence[str] = ()
     report_error: str = ""
+    doubt: str = ""
+    """A sentence on scenes whose full scale is in doubt."""
 
 
 class Run:
@@ -225,11 +230,13 @@ class Run:
             else:
                 results = self._combine(folder, workers)
                 problem = self._export(folder, workers, results)
-            return Finished(results, self._done, reused, folder.store.get("findings", ()), problem)
+            findings, doubt = folder.store.get("findings", ()), folder.store.get("doubt", "")
+            return Finished(results, self._done, reused, findings, problem, doubt)
 
     def _in_memory(self, workers: Workers, notify: Notify) -> Results:
         """Nothing is drawn, so previews wait until they are asked for."""
-        store = Store(None, create=True)
+        is_small = 0 < len(self._items) <= UNCOMPRESSED_UP_TO
+        store = Store(None, create=True, compress=not is_small)
         with contextlib.closing(self._measure(workers, self.scenes)) as batches:
             for outcomes in batches:
                 store.put((outcome, Stamp()) for outcome in outcomes)
@@ -324,7 +331,8 @@ class Run:
             self._progress("Drawing", self._done, self._done)
             findings, problem = exporting.draw(results, staging)
         exported = None if problem else folder.store.get("finished")
-        folder.store.set(findings=findings, exported=exported, overwriting=False, to_scrub=False)
+        doubt = white_level.remark(results.scenes["suspected_white_level"])
+        folder.store.set(findings=findings, doubt=doubt, exported=exported, overwriting=False, to_scrub=False)
         return problem
 
     def _wanted_previews(self, examples: Mapping[str, list[str]]) -> dict[str, list[str]]:

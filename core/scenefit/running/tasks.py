@@ -1,6 +1,5 @@
 """What a worker does with one scene."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -14,12 +13,14 @@ from scenefit.interfaces.source import Entry
 from scenefit.privacy import without_folders
 from scenefit.running.inputs import fresh, printable
 from scenefit.scene import Scene
-from scenefit.spec.experiment import Experiment, named_paths
+from scenefit.spec.experiment import Experiment, setting_paths
 from scenefit.stats.clusters import require_label
-from scenefit.storage.packing import plain
+from scenefit.storage.packing import pack_cells
 from scenefit.storage.store import Outcome, Part
 from scenefit.tables import Cell, Labels
 from scenefit.thumbnails import jpeg_thumbnail
+
+FEW_INPUTS = 20
 
 Item = Entry | Scene
 """A scene that a source listed, or one that was passed from Python."""
@@ -62,8 +63,10 @@ def measure(experiment: Experiment, item: Item, thumbnail: bool = False, preview
 def failure(experiment: Experiment, item: Item, message: str) -> Outcome:
     """The outcome of a scene that could not be measured."""
     files = map(Path, item.files if isinstance(item, Entry) else ())
+    # Where the inputs are many, they are the scenes' own files.
+    inputs = getattr(experiment.source, "paths", ())[:FEW_INPUTS]
     message = message.removeprefix(f"scene {item.name!r}: ")  # Its row has its name.
-    message = printable(without_folders(message, [*files, *named_paths(experiment)]))
+    message = printable(without_folders(message, [*files, *setting_paths(experiment), *inputs]))
     return Outcome(item.name, False, _cells({"group": item.group, "message": message}, item.columns, {}), [])
 
 
@@ -107,9 +110,9 @@ def _core_cells(item: Item, scene: Scene) -> Labels:
     }
 
 
-def _cells(core: Labels, user: Labels, analyses: Mapping[str, Any]) -> str:
+def _cells(core: Labels, user: Labels, analyses: Mapping[str, Any]) -> bytes:
     # Users' cells may be anything, such as dates. Those stand as text.
     user = {
         str(name): cell if isinstance(cell, Cell | np.number | np.bool_) else str(cell) for name, cell in user.items()
     }
-    return json.dumps({"core": core, "user": user, "analyses": analyses}, default=plain, separators=(",", ":"))
+    return pack_cells({"core": core, "user": user, "analyses": analyses})

@@ -75,7 +75,7 @@ class Tables:
         start = self._store.length(table, analysis, before=scene) if added and scene else 0
         only = {} if scene is None else {"scene": scene}
         for part in self._store.parts(kind="rows", name=table, analysis=analysis, **only):
-            piece = {"scene": [part.scene or None] * part.length, "analysis": [analysis] * part.length}
+            piece: Table = {"scene": [part.scene or None] * part.length, "analysis": [analysis] * part.length}
             piece |= unpack(part.data)
             if part.scene != COLLECTION:
                 piece |= {column: cells[start : start + part.length] for column, cells in added.items()}

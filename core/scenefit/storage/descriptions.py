@@ -93,8 +93,9 @@ def summary(results: StoredResults, analysis: str | Analysis) -> "pd.DataFrame":
 
 
 def _column(row: Mapping[Any, Any]) -> Column:
-    fields = {field.name: row[field.name] for field in dataclasses.fields(Column)}
-    return Column(**fields | {"levels": tuple(json.loads(row["levels"] or "[]"))})
+    fields: dict[str, Any] = {field.name: row[field.name] for field in dataclasses.fields(Column)}
+    fields["levels"] = tuple(json.loads(row["levels"] or "[]"))
+    return Column(**fields)
 
 
 def _component(results: StoredResults, analysis: str | Analysis) -> Analysis:

@@ -12,6 +12,7 @@ examples      By analysis, the scenes that it wants previews of.
 finished      When the scenes were combined, in nanoseconds. It is there only while that result agrees with them.
 exported      The value of ``finished`` for which all tables and the report were written.
 findings      The report's leading sentences.
+doubt         A sentence on scenes whose full scale is in doubt, if there are any.
 files         The files in the folder that scenefit wrote, each with its digest.
 overwriting   Whether the user's files may be set aside, until the run that was told to overwrite is complete.
 to_scrub      Whether the exports still date from format 1, and may hold absolute paths.
@@ -29,7 +30,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from scenefit.errors import SpecError
-from scenefit.storage.packing import pack
+from scenefit.storage.packing import compressed, pack, pack_cells, unpack_cells
 from scenefit.tables import Table
 
 FILE_NAME = "scenefit.sqlite"
@@ -48,7 +49,7 @@ PRAGMA page_size = {PAGE_BYTES};
 PRAGMA auto_vacuum = FULL;
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
-CREATE TABLE scenes (name TEXT PRIMARY KEY, stamp TEXT, origin TEXT, ok INTEGER, cells TEXT);
+CREATE TABLE scenes (name TEXT PRIMARY KEY, stamp TEXT, origin TEXT, ok INTEGER, cells BLOB);
 CREATE TABLE parts (scene TEXT, analysis TEXT, kind TEXT, name TEXT, length INTEGER, columns TEXT, data BLOB);
 CREATE UNIQUE INDEX parts_by_scene ON parts (scene, analysis, kind, name);
 CREATE INDEX parts_by_table ON parts (kind, name, analysis, scene, length);
@@ -113,8 +114,8 @@ class Outcome(NamedTuple):
 
     name: str
     ok: bool
-    cells: str
-    """JSON: its cells of `scenes`, as {"core": {...}, "user": {...}, "analyses": {name: {...}}}."""
+    cells: bytes
+    """Packed: its cells of `scenes`, as {"core": {...}, "user": {...}, "analyses": {name: {...}}}."""
     parts: list[Part]
 
 
@@ -136,9 +137,12 @@ class Store:
         The result folder, or None for a store in memory.
     create : bool
         Whether to make a new store where there is none.
+    compress : bool
+        Whether to compress what is written. A table of fits then takes a quarter of the room.
     """
 
-    def __init__(self, folder: Path | None, *, create: bool = False) -> None:
+    def __init__(self, folder: Path | None, *, create: bool = False, compress: bool = True) -> None:
+        self._compress = compress
         if folder and not create and not (folder / FILE_NAME).is_file():
             raise sqlite3.OperationalError("there is no such file")
         # A plain path and not a URI, since SQLite refuses the URI of a Windows network share.
@@ -190,7 +194,7 @@ class Store:
         named = "" if name is None else "AND name = :name"
         query = f"SELECT name, ok, cells FROM scenes WHERE ok = coalesce(:ok, ok) {named} ORDER BY name"
         for scene, measured, cells in self._db.execute(query, {"ok": ok, "name": name}):
-            yield scene, bool(measured), json.loads(cells)
+            yield scene, bool(measured), unpack_cells(cells)
 
     def position(self, scene: str) -> int:
         """How many measured scenes come before this one in name order."""
@@ -242,7 +246,7 @@ class Store:
         """Store scenes, in the place of any of the same names."""
         with self._db:
             for outcome, stamp in outcomes:
-                row = (outcome.name, *stamp, outcome.ok, outcome.cells)
+                row = (outcome.name, *stamp, outcome.ok, self._stored_form(outcome.cells))
                 if self._db.execute("SELECT * FROM scenes WHERE name = ?", (outcome.name,)).fetchone() == row:
                     continue  # It failed as it did before.
                 self._remove(outcome.name)
@@ -258,7 +262,7 @@ class Store:
             for name, message in (messages or {}).items():
                 [(_, _, cells)] = self.scenes(name=name)
                 cells["core"]["message"] = message
-                self._db.execute("UPDATE scenes SET cells = ? WHERE name = ?", (json.dumps(cells), name))
+                self._db.execute("UPDATE scenes SET cells = ? WHERE name = ?", (pack_cells(cells), name))
 
     def remove(self, names: Iterable[str]) -> None:
         """Delete scenes."""
@@ -292,7 +296,14 @@ class Store:
         self._db.executemany("REPLACE INTO meta VALUES (?, ?)", rows)
 
     def _insert(self, parts: Iterable[Part]) -> None:
-        self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)", parts)
+        # A thumbnail is a JPEG, and is compressed already.
+        rows = (
+            part if part.kind == "thumbnail" else part._replace(data=self._stored_form(part.data)) for part in parts
+        )
+        self._db.executemany("INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def _stored_form(self, packed: bytes) -> bytes:
+        return compressed(packed) if self._compress else packed
 
     def _remove(self, name: str) -> None:
         self._db.execute("DELETE FROM meta WHERE key = 'finished'")
