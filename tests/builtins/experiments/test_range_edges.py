@@ -46,11 +46,11 @@ def test_disparity_axial_depth_and_range_give_one_result(tmp_path):
 
 
 def test_a_wall_has_the_range_gradient_that_geometry_predicts(tmp_path):
-    middlebury_folder(tmp_path / "wall", np.zeros(X.shape, np.uint8), np.full(X.shape, 3.0))
+    middlebury_folder(tmp_path / "wall", np.zeros(X.shape, np.uint8), np.full(X.shape, 3.1))
     [wall] = scenefit.read("middlebury", [tmp_path / "wall"])
     angle = np.arctan(np.hypot(X - 59, Y - 44) / FOCAL)  # At the middle of each block of 2×2.
     found = next(Gradient(of="range").maps(wall)).values
-    np.testing.assert_allclose(found[:-1, :-1], 3 * np.sin(angle[:-1, :-1]) / FOCAL, rtol=1e-4, atol=1e-12)
+    np.testing.assert_allclose(found[:-1, :-1], 3.1 * np.sin(angle[:-1, :-1]) / FOCAL, rtol=1e-4, atol=1e-12)
 
     results = scenefit.run("range-edges", [wall], jobs=1)
     assert set(results.table("selections", "at-range-edges").status) == {"empty"}
@@ -74,15 +74,31 @@ def test_every_figure_of_the_paper_is_drawn_with_units():
     results = scenefit.run("range-edges", scenes, jobs=1)
     figures = results.figures()
     curves = ["range-by-luminance", "at-luminance-edges", "at-range-edges", "at-disparity-edges", "edge-density"]
-    fits = [f"{name}-histograms" for name in ("strong", "weak", "non-edge")]
+    fits = [f"{name}-by-group" for name in ("strong", "weak", "non-edge")]
     sheet = figures.pop("edge-maps-scene-1")
     assert list(figures) == [*fits, "by-edge-strength-densities-1", *(f"{name}-curves" for name in curves)]
-    assert all(ax.get_xlabel().endswith(")") for figure in figures.values() for ax in figure.axes)
+    assert all(ax.get_xlabel().endswith(")") for name in figures if name not in fits for ax in figures[name].axes)
     overlay = figures["by-edge-strength-densities-1"].axes
     assert [text.get_text() for text in overlay[0].get_legend().get_texts()] == ["strong", "weak", "non-edge"]
     assert [len(ax.lines) for ax in overlay] == [3, 3]
     assert len(sheet.axes[0].texts) == 15
     assert list(results.previews("edge-maps")) == [scenes[1].name]
+
+
+def test_coarse_depth_gives_curves_but_no_fit_unless_that_is_asked_for():
+    fine = leaves(count=2)
+    rounded = Scene(fine[0].image, range=np.uint16(fine[0].range + 1), degrees_per_pixel=0.05, name="rounded")
+    alone = scenefit.run("range-edges", [rounded], jobs=1)
+    assert set(alone.fits.status) == {"too_coarse"}
+    assert alone.fits.theta.isna().all() and alone.scenes.strong_ml_theta.isna().all()
+    assert len(alone.table("curves", "range-by-luminance")) == 20
+
+    mixed, without = (scenefit.run("range-edges", scenes, jobs=1).fits for scenes in ([*fine, rounded], fine))
+    assert mixed.theta.tolist() == pytest.approx(without.theta.tolist(), nan_ok=True)
+    assert set(mixed.left_out) == {1}
+
+    forced = scenefit.run("range-edges", [rounded], overrides={"analyses.strong.fit_coarse": True}, jobs=1)
+    assert "too_coarse" not in set(forced.table("fits", "strong").status)
 
 
 def test_shrinking_an_edge_map_loses_no_line():

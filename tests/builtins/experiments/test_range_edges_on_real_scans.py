@@ -154,6 +154,14 @@ def test_log_edges_are_nearly_those_of_the_sampled_filter(study, of):
         assert np.count_nonzero(mask.pixels != expected) <= tolerance * np.count_nonzero(expected)
 
 
+def test_nyu_is_too_coarse_to_fit_but_has_its_curves(data, tmp_path):
+    pairs = zip(*(sorted((data / "nyu" / kind).iterdir()) for kind in ("rgb", "depth")), strict=True)
+    (tmp_path / "frames.csv").write_text("\n".join(["image,depth", *(f"{image},{depth}" for image, depth in pairs)]))
+    results = scenefit.run("range-edges", [tmp_path / "frames.csv"], source="nyu", jobs=1)
+    assert set(results.fits.status) == {"too_coarse"}
+    assert (results.scenes.log_slope > 0).all()
+
+
 def test_kitti_is_too_sparse_and_the_results_say_so(data, tmp_path):
     rows = [f"{image},{data / 'kitti/depth' / image.name}" for image in sorted((data / "kitti/rgb").iterdir())]
     (tmp_path / "frames.csv").write_text("\n".join(["image,depth", *rows]))
