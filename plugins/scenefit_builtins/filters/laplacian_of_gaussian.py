@@ -157,7 +157,7 @@ def _smooth(curvature: Array, width: int, taps: Array, response: Array) -> float
     for start in range(first, end, BLOCK):
         block = response[start : min(start + BLOCK, end)]
         _convolve(curvature, start - reach, width, taps, scratch, smoothed_down[: block.size + 2 * reach])
-        _convolve(smoothed_down, reach, np.int64(1), taps, scratch, block)
+        _convolve(smoothed_down, reach, int(np.int64(1)), taps, scratch, block)  # A plain 1 would be compiled apart.
 
         block_total = block_count = np.float32(0)  # Float32 doubles the vectors' length, and is enough for one block.
         for x in range(block.size):

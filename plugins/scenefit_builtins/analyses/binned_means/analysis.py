@@ -43,6 +43,9 @@ class BinnedMeans(Analysis):
         },
         "summary": rows.COLUMN_DOCS["summary"] | {"rising": "How many scenes have a positive log-log slope."},
     }
+    terms: ClassVar = rows.TERMS | {
+        "log-log slope": "The power of x that the mean of y follows in a scene: 1 is in proportion, and 0 is no link.",
+    }
 
     type: Literal["binned_means"] = "binned_means"
     x: Feature = Field(description="The feature that sorts pixels into bins.")

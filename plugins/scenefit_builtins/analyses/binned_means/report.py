@@ -59,7 +59,7 @@ def notes(results: Results, subject: Subject) -> Iterator[str]:
         if not (slopes := matching(_deciding_slopes(summary, y))):
             continue
         leading, relation = reading.fullest(slopes), _relation(subject, y)
-        [pooled] = matching(summary, statistic="slope", **y.cells("y"), **labels_of(leading))[:1]
+        [pooled] = matching(_rows_about(summary, y), statistic="slope", **labels_of(leading))[:1]
         if leading["n"] < pooled["n"]:
             yield (
                 f"{pooled['n'] - leading['n']:,.0f} of {count_of(pooled['n'], 'scene')} have no log-log slope of "
@@ -148,9 +148,13 @@ def _priority(position: int, ys: int) -> int:
     return 1 if position == 0 else 0
 
 
+def _rows_about(summary: list[Row], y: Axis) -> list[Row]:
+    return [row for row in summary if (row.get("y_quantity"), row.get("y_unit", "")) == (y.quantity, y.unit)]
+
+
 def _deciding_slopes(summary: list[Row], y: Axis) -> list[Row]:
     """The log-log slopes, if most scenes have one. Signed quantities have none, and nor do folders of format 1."""
-    own = [row for row in summary if (row.get("y_quantity"), row.get("y_unit", "")) == (y.quantity, y.unit)]
+    own = _rows_about(summary, y)
     in_logs, within = (
         [row for row in own if row["statistic"] == statistic and "estimate" in row]
         for statistic in ("log_slope", "slope_within")

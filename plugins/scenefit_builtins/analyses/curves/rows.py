@@ -40,6 +40,12 @@ COLUMN_DOCS = {
     | _CURVE_DOCS,
     "summary": {"n": "The number of scenes.", "note": "What was left out, or why a cell is empty."},
 }
+TERMS = {
+    "range": "Distance along the line of sight.",
+    "disparity": "The difference in a point's direction between the two eyes of an observer at the camera.",
+    "cycles/deg": "Cycles per degree of visual angle: the frequency that an edge filter responds to most.",
+}
+"""For the report's glossary."""
 
 
 class Axis(NamedTuple):

@@ -26,6 +26,10 @@ class EdgeDensity(Analysis):
     """The share of pixels that are edges, by elevation and by distance."""
 
     column_docs: ClassVar = rows.COLUMN_DOCS
+    terms: ClassVar = rows.TERMS | {
+        "edge density": "The share of edges among the pixels that the detector could judge.",
+        "elevation": "The angle above the optical axis, which is the horizon only for a level camera.",
+    }
 
     type: Literal["edge_density"] = "edge_density"
     edges: dict[Annotated[str, Field(min_length=1, max_length=64)], Detector] = Field(

@@ -43,6 +43,11 @@ class RangePriorAnalysis(Analysis):
         },
         "selections": selections.COLUMN_DOCS,
     }
+    terms: ClassVar = {
+        "prior": "A distribution of the range gradient for each class of luminance gradient.",
+        "gain": "How much better the prior predicts than one distribution for all. One bit doubles the likelihood.",
+        "θ": "The shape of a generalised Gaussian. The lower it is, the sharper the peak and the heavier the tail.",
+    }
 
     type: Literal["range_prior"] = "range_prior"
     feature: Gradient = Field(default_factory=lambda: Gradient(of="range"), description="The gradient to predict.")
