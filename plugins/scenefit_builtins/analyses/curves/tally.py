@@ -1,5 +1,6 @@
 """Means and slopes over a collection. A scene's pixels are not independent, so intervals rest on clusters of scenes."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -44,7 +45,7 @@ class Tally:
     @property
     def total(self) -> Array:
         """The collection's curve."""
-        return np.sum(self._sums.parts, axis=0)
+        return functools.reduce(np.add, self._sums.parts)
 
     def add(self, cluster: int, sums: Array) -> None:
         """Add one scene's curve, which has at least one pixel."""
@@ -67,6 +68,8 @@ class Tally:
         """
         parts = np.array(self._sums.parts)
         counts, sums = parts[:, :1], parts[:, 2:]
+        if len(parts) < FEWEST_CLUSTERS:
+            return np.full((2, *sums.shape[1:]), np.nan)
         units = np.count_nonzero(counts, axis=0)
         with np.errstate(all="ignore"):  # Bins can be empty, or have a mean of zero.
             mean, squared_shifts = _leave_one_out(sums, counts)
