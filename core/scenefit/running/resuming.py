@@ -200,6 +200,7 @@ def _refuse_other_spec(folder: Folder, experiment: Experiment) -> None:
     changes = [
         f"{place} was {_brief(old)} and is now {_brief(new)}"
         for place, old, new in differences(shared_settings(before, now), now)
+        if not (store.format == 1 and isinstance(old, bool) and new is None)  # A flag has since become automatic.
     ]
     if changes:
         raise SpecError(f"{folder.path} holds the results of another spec ({'; '.join(changes[:3])}); {CURE}")

@@ -62,9 +62,16 @@ def measured(results: StoredResults, analysis: str | Analysis) -> "pd.DataFrame"
     -------
     pandas.DataFrame
     """
+    import pandas as pd
+
     scenes = results.scenes[results.scenes["status"] == "ok"]
     names = results.scene_columns(analysis).items()
-    return scenes.assign(**{own: scenes[name] for own, name in names if own != name and own not in ("scene", "group")})
+    renamed = {name: own for own, name in names if own != name and own not in ("scene", "group")}
+    if not renamed:
+        return scenes
+    # A column that has one of those names already, such as the user's, gives way.
+    kept = scenes.drop(columns=list(renamed.values()), errors="ignore")
+    return pd.concat([kept, scenes[list(renamed)].rename(columns=renamed)], axis=1)
 
 
 def summary(results: StoredResults, analysis: str | Analysis) -> "pd.DataFrame":

@@ -174,7 +174,7 @@ class StoredResults:
         else:
             columns = list(table) or list(STANDARD.get(name, ["scene", "analysis"]))
         empty = [None] * length(table)
-        return pd.DataFrame({column: _series(column, table.get(column, empty)) for column in columns}, copy=False)
+        return pd.DataFrame({column: _typed(column, table.get(column, empty)) for column in columns})
 
     def arrays(self, analysis: str | Analysis, scene: str | None = None) -> dict[str, Array]:
         """Load the arrays that an analysis kept.
@@ -311,17 +311,20 @@ def _absolute_spec(store: Store, folder: Path | None) -> dict[str, Any]:
     return ways.absolute_spec(format_1.marked_spec(store, ways) if store.format == 1 else store.get("spec"))
 
 
-def _series(name: str, cells: list[Any] | Array) -> "pd.Series":
-    """A column whose dtype does not depend on whether it happens to have empty cells."""
+def _typed(name: str, cells: list[Any] | Array) -> Any:
+    """A DataFrame's column, whose dtype does not depend on whether it happens to have empty cells."""
     import pandas as pd
 
-    if name == "accepted" and pd.api.types.infer_dtype(cells) != "string":
-        return pd.Series(cells, dtype=object).astype("boolean")
     if isinstance(cells, np.ndarray):
-        return pd.Series(cells, copy=False)
-    column = pd.Series(cells, dtype=object)
-    if column.isna().all():
-        return column if name in ("scene", "analysis") else column.astype(float)
-    if pd.api.types.infer_dtype(column) == "boolean" and column.hasnans:
-        return column.astype("boolean")
-    return pd.Series(cells)
+        if name != "accepted":
+            return cells
+        cells = cells.tolist()
+    kinds = set(map(type, cells))
+    if float in kinds and all(cell != cell for cell in cells if type(cell) is float):  # NaN is only an empty cell.
+        kinds = kinds - {float} | {type(None)}
+    has_gaps, kinds = type(None) in kinds, kinds - {type(None)}
+    if (name == "accepted" and str not in kinds) or (kinds == {bool} and has_gaps):
+        return pd.array(np.array(cells, object), dtype="boolean")
+    if not kinds and name in ("scene", "analysis"):
+        return np.array(cells, object)
+    return np.array(cells, float) if kinds <= {float} else cells
