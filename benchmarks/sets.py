@@ -132,25 +132,34 @@ def blurred(scenes: list[scenefit.Scene], sigma: float) -> list[scenefit.Scene]:
 
 @FEW_SHUFFLES
 def check_textures(data: Path) -> None:
-    """Every split of ten materials into five and five, as they are and with one side blurred."""
+    """Every split of ten materials into five and five, as they are and with one side changed."""
     scenes = list(scenefit.read("images", [data / "textures"]))
-    soft = [
-        scenefit.Scene(each.image, name=f"~soft/{each.name}", group=f"~soft/{each.group}")
-        for each in blurred(scenes, 3)
+    versions = {
+        "plain": [scene.image for scene in scenes],
+        "blurred at σ = 3": [scene.image for scene in blurred(scenes, 3)],
+        "at a tenth of its contrast": [(0.5 + (scene.image / 255 - 0.5) / 10) for scene in scenes],
+    }
+    everything = [
+        scenefit.Scene(image, name=f"{version}/{scene.name}", group=scene.group, columns={"version": version})
+        for version, images in versions.items()
+        for scene, image in zip(scenes, images, strict=True)
     ]
-    results = scenefit.run("contrast", scenes + soft, jobs=1)
-    material = results.scenes["group"].str.removeprefix("~soft/")
-    is_soft = results.scenes["group"] != material
+    results = scenefit.run("contrast", everything, jobs=1)
+    material, version = results.scenes["group"], results.scenes["version"]
     first, *others = material.unique()
     splits = [material.isin([first, *four]) for four in itertools.combinations(others, 4)]
 
-    def compared(in_a: pd.Series, in_b: pd.Series, **options: object) -> scenefit.Comparison:
-        groups = np.select([in_a, in_b], ["a/" + material, "b/" + material], "")
-        return regrouped(results, groups, **options)
+    def compared(in_a: pd.Series, version_of_b: str, **options: object) -> scenefit.Comparison:
+        members = [in_a & (version == "plain"), ~in_a & (version == version_of_b)]
+        return regrouped(results, np.select(members, ["a/" + material, "b/" + material], ""), **options)
 
-    for name, cluster in (("each view a unit", "none"), ("each material a unit", None)):
-        print_rates(name, [compared(side & ~is_soft, ~side & ~is_soft, cluster=cluster) for side in splits])
-    print_rates("one side blurred at σ = 3", [compared(side & ~is_soft, ~side & is_soft) for side in splits])
+    print_rates("each view a unit", [compared(in_a, "plain", cluster="none") for in_a in splits])
+    print_rates("each material a unit", [compared(in_a, "plain") for in_a in splits])
+    for changed in list(versions)[1:]:
+        print_rates(f"one side {changed}", [compared(in_a, changed) for in_a in splits])
+        paired = scenefit.compare(results, by="version", groups=["plain", changed])
+        effect = paired.table["effect"].abs().max()
+        print(f"  all ten materials against themselves: {effect:.1f} sd, p = {paired.p_overall:.3f}")
 
 
 @FEW_SHUFFLES

@@ -167,23 +167,22 @@ class Comparison(Answer):
 
     @property
     def headline(self) -> str:
-        sizes = [len(each) for each in self._selection.sets]
-        if len(self.sets) == 2:
-            names, sizes = f"{self.sets[1]} minus {self.sets[0]}", sizes[::-1]
-        else:
-            names = _some_of(self.sets)
-        if self._scenes_paired:
-            scenes = count_of(sizes[0], "pair") if len(sizes) == 2 else f"{sizes[0]:,} linked scenes each"
-        else:
-            scenes = f"{listed(map(str, sizes)) if len(sizes) <= 6 else sum(sizes)} scenes"
         counts = self.table["verdict"].value_counts()
         undecided = counts.get("undecided", 0)
         by_statistic = (
-            f"{names}, {scenes}: {counts.get('different', 0)} different, {counts.get('equivalent', 0)} equivalent "
+            f"{self._sets_in_words()}: {counts.get('different', 0)} different, {counts.get('equivalent', 0)} equivalent "
             f"within {self.margin:g} sd, {undecided} undecided."
         )
         caution = "Undecided is no evidence that the sets are alike." if undecided else ""
         return joined(self._overall_sentence(), by_statistic, caution, by=" ")
+
+    def _sets_in_words(self) -> str:
+        sizes = [len(each) for each in self._selection.sets]
+        if len(sizes) > 2:
+            scenes = f"{sizes[0]:,} linked scenes each" if self._scenes_paired else f"{sum(sizes):,} scenes in all"
+            return f"Among {_some_of(self.sets)}, with {scenes}"
+        scenes = count_of(sizes[0], "pair") if self._scenes_paired else f"{sizes[1]} and {sizes[0]} scenes"
+        return f"{self.sets[1]} minus {self.sets[0]}, {scenes}"
 
     def _overall_sentence(self) -> str:
         if self._overall is None:

@@ -5,6 +5,7 @@ Every test works on the means of independent units. Where scenes are independent
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -44,17 +45,17 @@ class Sample:
         """The number of units."""
         return self.unit_means.size
 
-    @property
+    @cached_property
     def mean(self) -> float:
         """The mean of the units' means."""
         return float(self.unit_means.mean())
 
-    @property
+    @cached_property
     def unit_variance(self) -> float:
         """The variance between the units' means."""
         return float(self.unit_means.var(ddof=1))
 
-    @property
+    @cached_property
     def scene_variance(self) -> float:
         """The variance between scenes, without bias.
 
