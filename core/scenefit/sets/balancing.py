@@ -14,7 +14,11 @@ from scenefit.tables import Array
 SPREAD_WEIGHTS = (0.3, 0.1, 0.0)
 """Of the squares against the values. Each is tried only if the one before left the means too far apart."""
 REWEIGHTINGS = 8
-"""Rounds in which the statistics that are still far apart get more weight. They also shake off a local minimum."""
+"""Rounds in which the statistics that are still far apart get more weight."""
+MOST_SHAKES, NEAR_MISS = 30, 2.0
+"""How often a search is shaken and tried again, while it misses by less than this many tolerances."""
+EXCHANGES_OF_ALL_SHAKES = 50_000
+"""Large sets get fewer shakes. Each costs more, and with so many exchanges to choose from they seldom get stuck."""
 CHOSEN_CANDIDATES, OTHER_CANDIDATES = 128, 512
 """How many chosen rows, and how many others, are weighed against each other for one exchange."""
 PATIENCE = 6
@@ -24,7 +28,7 @@ AIM, CLOSE_ENOUGH = 0.4, 0.02
 MOST_STARTS, ROWS_OF_ALL_STARTS = 40, 250
 """Small subsets soon come to where no one exchange helps, so they get more random starts than large ones."""
 SHRINK = 0.75
-"""The step by which `largest_balanced_size` goes down. Halving could pass over the sizes that work."""
+"""The step by which `size_that_balances` goes down. Halving could pass over the sizes that work."""
 
 
 def pooled_sd(sets: Sequence[Array]) -> Array:
@@ -71,19 +75,26 @@ def balanced_subsets(sets: Sequence[Array], n: int, tolerance: float, seed: int)
     return min(searches, key=lambda search: search.least_gap).best
 
 
-def largest_balanced_size(sets: Sequence[Array], too_many: int, tolerance: float, seed: int) -> int | None:
-    """About the largest `n` below `too_many` that `balanced_subsets` balances with this seed. None if there is none.
+def size_that_balances(sets: Sequence[Array], failed: int, tolerance: float, seed: int) -> int | None:
+    """Find a size that `balanced_subsets` balances with this seed, where the size `failed` did not.
 
-    Each size gets only the first of that function's starts, so the size that is returned is sure to work.
+    It is about the largest below that. Failing one, it is a larger size: the means of a very few rows can be set only
+    in coarse steps. None if no size was found.
     """
+    smaller = _largest_size_between(sets, 2, failed, tolerance, seed)
+    return smaller or _largest_size_between(sets, failed + 1, min(map(len, sets)) + 1, tolerance, seed)
+
+
+def _largest_size_between(sets: Sequence[Array], least: int, too_many: int, tolerance: float, seed: int) -> int | None:
+    """Each size gets only the first of the starts that `balanced_subsets` makes, so what works here works there."""
 
     def balances(n: int) -> bool:
         return _Search(sets, n, tolerance, np.random.default_rng(seed)).run().least_gap <= tolerance
 
     works = int(too_many * SHRINK)
-    while works >= 2 and not balances(works):
+    while works >= least and not balances(works):
         too_many, works = works, int(works * SHRINK)
-    if works < 2:
+    if works < least:
         return None
     # Bisect until the size is known to within a twentieth.
     while too_many - works > max(works // 20, 1):
@@ -97,10 +108,8 @@ class _Search:
 
     Attributes
     ----------
-    best : list of ndarray
-        The best choice so far.
     least_gap : float
-        Its largest difference of means.
+        The largest difference of means in the `best` choice.
     """
 
     def __init__(self, sets: Sequence[Array], n: int, tolerance: float, rng: np.random.Generator) -> None:
@@ -108,9 +117,16 @@ class _Search:
         self._whole_sd = pooled_sd(sets)
         # Each set's rows in some order. The first n are the chosen.
         self._orders = [rng.permutation(len(values)) for values in sets]
-        self.best, self.least_gap = [np.sort(order[:n]) for order in self._orders], np.inf
+        self._best_orders, self.least_gap = self._orders, np.inf
+        self._sees_all = n <= CHOSEN_CANDIDATES and max(map(len, sets)) - n <= OTHER_CANDIDATES
+
+    @property
+    def best(self) -> list[Array]:
+        """The best choice so far."""
+        return [np.sort(order[: self._n]) for order in self._best_orders]
 
     def run(self) -> "_Search":
+        """Search, with ever less care for the spreads while the means are too far apart."""
         for spread_weight in SPREAD_WEIGHTS:
             # The chosen rows' mean and sd move as they are exchanged, so a second pass starts from the new ones.
             for _ in range(2):
@@ -119,17 +135,34 @@ class _Search:
             if self._note_gaps().max(initial=0) < AIM * self._tolerance:
                 return self
 
-        # Exchanges lower the sum of squared gaps, but it is the largest gap that counts.
+        self._polish()
+        # A near miss is often only a local minimum, and a few random exchanges lead out of it.
+        possible_exchanges = sum(self._n * (len(values) - self._n) for values in self._sets)
+        for _ in range(min(MOST_SHAKES, EXCHANGES_OF_ALL_SHAKES // (possible_exchanges + 1))):
+            if not self._tolerance < self.least_gap < NEAR_MISS * self._tolerance:
+                break
+            self._shake_best()
+            self._polish()
+        return self
+
+    def _polish(self) -> None:
+        """Exchanges lower the sum of squared gaps, but the largest counts. So weigh the statistics by their gaps."""
         weights = np.ones(self._whole_sd.size)
         for _ in range(REWEIGHTINGS):
+            self._exchange([z * weights for z in self._standardised()])
             gaps = self._note_gaps()
             if self.least_gap < AIM * self._tolerance:
-                break
+                return
             weights *= np.sqrt(0.5 + gaps / gaps.mean())
             weights /= weights.mean()
-            self._exchange([z * weights for z in self._standardised()])
-        self._note_gaps()
-        return self
+
+    def _shake_best(self) -> None:
+        """Go back to the best choice, and make one random exchange in each set."""
+        self._orders = [order.copy() for order in self._best_orders]
+        for order in self._orders:
+            if len(order) > self._n:
+                leaves, enters = self._rng.integers(self._n), self._rng.integers(self._n, len(order))
+                order[[leaves, enters]] = order[[enters, leaves]]
 
     def _chosen(self, sets: Sequence[Array]) -> list[Array]:
         return [values[order[: self._n]] for values, order in zip(sets, self._orders, strict=True)]
@@ -146,7 +179,7 @@ class _Search:
         """Give each column's largest difference of means, and keep the choice if it is the best so far."""
         gaps = np.ptp([rows.mean(axis=0) for rows in self._chosen(self._standardised())], axis=0)
         if gaps.max(initial=0) < self.least_gap:
-            self.best = [np.sort(order[: self._n]) for order in self._orders]
+            self._best_orders = [order.copy() for order in self._orders]
             self.least_gap = float(gaps.max(initial=0))
         return gaps
 
@@ -154,11 +187,10 @@ class _Search:
         """Let the sets take turns to make the one exchange that brings their mean `features` nearest to the others'."""
         n, set_count = self._n, len(features)
         sums = np.array([rows.sum(axis=0) for rows in self._chosen(features)])
-        sees_all = n <= CHOSEN_CANDIDATES and max(map(len, features)) - n <= OTHER_CANDIDATES
         fruitless_turns = 0
         for turn in itertools.cycle(range(set_count)):
             is_close = np.ptp(sums, axis=0).max(initial=0) / n <= CLOSE_ENOUGH * self._tolerance
-            if is_close or fruitless_turns >= set_count * (1 if sees_all else PATIENCE):
+            if is_close or fruitless_turns >= set_count * (1 if self._sees_all else PATIENCE):
                 return
             mean_of_others = (sums.sum(axis=0) - sums[turn]) / (set_count - 1)
             change = self._best_exchange(features[turn], self._orders[turn], sums[turn] - mean_of_others)

@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from scenefit.errors import ScenefitError, SpecError
-from scenefit.sets.inputs import ManifestRow
+from scenefit.sets.inputs import PART_OF_FILE, ManifestRow
 from scenefit.sets.scene_set import SceneSet
 from scenefit.spec.paths import way
 from scenefit.storage.folder import is_export_name
@@ -23,8 +23,6 @@ COPIES = ".scenefit-copies"
 """A JSON file that lists the copies in its folder, each with the way to its original."""
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 """On Windows, which allows the least."""
-PART_OF_FILE = "image_number"
-"""The column with which a manifest picks one page or frame from a file that holds many."""
 
 
 class ChosenFiles:

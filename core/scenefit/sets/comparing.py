@@ -170,8 +170,8 @@ class Comparison(Answer):
         counts = self.table["verdict"].value_counts()
         undecided = counts.get("undecided", 0)
         by_statistic = (
-            f"{self._sets_in_words()}: {counts.get('different', 0)} different, {counts.get('equivalent', 0)} equivalent "
-            f"within {self.margin:g} sd, {undecided} undecided."
+            f"{self._sets_in_words()}: {counts.get('different', 0)} different, "
+            f"{counts.get('equivalent', 0)} equivalent within {self.margin:g} sd, {undecided} undecided."
         )
         caution = "Undecided is no evidence that the sets are alike." if undecided else ""
         return joined(self._overall_sentence(), by_statistic, caution, by=" ")

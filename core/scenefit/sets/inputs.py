@@ -15,6 +15,7 @@ import pandas as pd
 
 from scenefit.errors import ScenefitError, SpecError
 from scenefit.interfaces.presenting import Column
+from scenefit.interfaces.source import Entry, Source
 from scenefit.results import Results, load
 from scenefit.spreadsheets import BLANK, column_key, read_spreadsheet
 from scenefit.stats.clusters import FILM
@@ -30,6 +31,8 @@ PAIR = "pair"
 """The column by which a source, or a user, links scenes of different sets."""
 FILE_COLUMNS = ("image", "mask", "depth")
 """The columns in which a manifest names a scene's files."""
+PART_OF_FILE = "image_number"
+"""The column with which a manifest picks one page or frame from a file that holds many."""
 SPECIAL_COLUMNS = ("scene", "group", PAIR, FILM, *FILE_COLUMNS)
 """In a table, these are known whatever their case."""
 
@@ -155,9 +158,16 @@ class RunInput(Input):
             source = self.results.experiment.source
             if source is None:
                 return {}
-            return {entry.name: {**source.manifest_row(entry), **entry.columns} for entry in source.scan().entries}
+            return {entry.name: _manifest_row(source, entry) for entry in source.scan().entries}
         except (ScenefitError, OSError):  # The pictures have moved, or came from Python.
             return {}
+
+
+def _manifest_row(source: Source, entry: Entry) -> ManifestRow:
+    """With the user's own columns. A frame gets its film and time again when the manifest is read."""
+    row = source.manifest_row(entry)
+    derived = (FILM, "time") if PART_OF_FILE in row and FILM in entry.columns else ()
+    return row | {name: cell for name, cell in entry.columns.items() if name not in derived}
 
 
 class TableInput(Input):

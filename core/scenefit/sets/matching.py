@@ -109,7 +109,7 @@ class Matching(Answer):
     balance : pandas.DataFrame
         A row a statistic: how far the sets' means, medians and spreads lie apart, before and after.
     suggested_n : int or None
-        If `n` was too many, about how many would balance. None if the sets are balanced, or no number would do.
+        If `n` scenes could not be balanced, about how many would be. Otherwise None, as when no number was found.
     tolerance : float
     seed : int
         As they were given.
@@ -143,7 +143,7 @@ class Matching(Answer):
 
         # A statistic that is constant within each set is as far apart in any choice.
         fewer_may_help = not self.balanced and is_balanced[~varies].all()
-        self.suggested_n = balancing.largest_balanced_size(searched, n, tolerance, seed) if fewer_may_help else None
+        self.suggested_n = balancing.size_that_balances(searched, n, tolerance, seed) if fewer_may_help else None
         self.remarks = [*selection.remarks, *self._on_shapes()]
 
     @property
@@ -178,7 +178,7 @@ class Matching(Answer):
         if self.suggested_n:
             cure = f"About {self.suggested_n} scenes from each set would balance (--n {self.suggested_n})."
         else:
-            cure = "No smaller choice balanced either. Ask for fewer statistics, or add scenes where the sets overlap."
+            cure = "No other number that was tried balanced either. Ask for fewer statistics, or add scenes where the sets overlap."
         apart = first_few(self.balance["statistic"][~self.balance["balanced"]].tolist())
         return f"NOT balanced: no choice of {chosen} was found within {self.tolerance:g} sd in {apart}. {change} {cure}"
 

@@ -109,5 +109,12 @@ def test_says_about_how_many_would_balance():
         scenefit.match(table, n=300)
     with pytest.warns(UnbalancedWarning):
         scenefit.match(table, n=int(1.15 * n))
-    with pytest.warns(UnbalancedWarning, match="No smaller choice"):
+    with pytest.warns(UnbalancedWarning, match="No other number"):
         assert scenefit.match(three_sets(0, (0, 0, 9)), n=40).suggested_n is None
+
+
+def test_too_few_scenes_for_many_statistics_get_a_larger_number():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(180, 12))).assign(group=list("abc") * 60)
+    with pytest.warns(UnbalancedWarning):
+        n = scenefit.match(table, n=6).suggested_n
+    assert n > 6 and scenefit.match(table, n=n).balanced
