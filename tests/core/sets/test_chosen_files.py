@@ -115,3 +115,16 @@ def test_a_runs_table_with_the_users_own_column_added_still_knows_the_run(projec
     assert (len(copies("out")), chosen.without_files) == (12, [])
     Path("results/rated.csv").rename("rated.csv")
     assert len(match("rated.csv").without_files) == 12
+
+
+def test_pages_of_one_file_are_listed_but_not_copied(project):
+    for name, levels in (("a", [10, 20, 30, 200]), ("b", [90, 30, 20, 0])):
+        first, *others = (Image.fromarray(np.uint8(level + np.eye(8))) for level in levels)
+        first.save(f"{name}.tif", save_all=True, append_images=others)
+    runs = [scenefit.run(LUMINANCE, [f"{name}.tif"], jobs=1) for name in "ab"]
+    chosen = scenefit.match(*runs, n=2, statistics="mu")
+    with pytest.raises(scenefit.SpecError, match="one page or frame"):
+        chosen.save("out", copy=True)
+    chosen.save("out")
+    again = scenefit.run(LUMINANCE, ["out/manifest.csv"], source="manifest", jobs=1).scenes
+    assert (255 * again.mu).round().tolist() == [20, 30, 30, 20]
