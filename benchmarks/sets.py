@@ -6,8 +6,8 @@ DATA holds the folders photos and textures. The parts are levels, effects, textu
 by default. Times are CPU seconds on one core.
 """
 
+import argparse
 import itertools
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -241,8 +241,12 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
-        sys.exit(__doc__)
-    with threadpool_limits(1):
-        for part in sys.argv[2:] or PARTS:
-            PARTS[part](Path(sys.argv[1]).absolute())
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*")
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+    threadpool_limits(1)
+    for name in given.parts or PARTS:
+        PARTS[name](given.data.absolute())

@@ -127,4 +127,5 @@ def test_pages_of_one_file_are_listed_but_not_copied(project):
         chosen.save("out", copy=True)
     chosen.save("out")
     again = scenefit.run(LUMINANCE, ["out/manifest.csv"], source="manifest", jobs=1).scenes
-    assert (255 * again.mu).round().tolist() == [20, 30, 30, 20]
+    first = pd.concat([run.scenes for run in runs]).set_index("scene")
+    assert again.mu.tolist() == first.mu[chosen.a + chosen.b].tolist()
