@@ -20,6 +20,8 @@ from .interfaces.source import Listing as Listing
 from .interfaces.source import Source as Source
 from .models.fit import Fit as Fit
 from .models.fit import fit as fit
+from .models.ranking import Ranking as Ranking
+from .models.ranking import rank as rank
 from .results import Results as Results
 from .results import load as load
 from .running.inputs import read as read

@@ -76,10 +76,36 @@ def assign(
     if labels is not None:
         return Clusters(_numbered(labels), unit)
     if len(set(groups)) >= FEWEST_CLUSTERS:
-        return Clusters(_numbered(f"{group}/" for group in groups), "folder")  # The top folder's name is empty.
+        return Clusters(_numbered(f"{group}/" for group in folders(groups)), "folder")  # The top folder's name is empty.
     if films is not None and not all(map(_is_empty, films)):
         return Clusters(_numbered(films), "film")
     return Clusters(np.arange(len(groups)), "scene")
+
+
+def folders(groups: Sequence[str]) -> list[str]:
+    """Find each scene's folder at the topmost level that has five or more. So wood/day and wood/night stay together.
+
+    Parameters
+    ----------
+    groups : sequence of str
+        Each scene's group, with slashes between the folders of a path.
+
+    Returns
+    -------
+    list of str
+        The groups themselves, if no level above has so many.
+
+    Examples
+    --------
+    >>> folders(["wood/day", "wood/night", "cork/day", "wool/day", "sand/day", "foil/day"])
+    ['wood', 'wood', 'cork', 'wool', 'sand', 'foil']
+    """
+    paths = {group: group.split("/") for group in set(groups)}
+    for depth in range(1, max(map(len, paths.values()), default=0)):
+        above = {group: "/".join(path[:depth]) for group, path in paths.items()}
+        if len(set(above.values())) >= FEWEST_CLUSTERS:
+            return [above[group] for group in groups]
+    return list(groups)
 
 
 def by_setting(cluster: str | None, scenes: Mapping[str, Any]) -> Clusters:
