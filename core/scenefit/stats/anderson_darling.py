@@ -97,6 +97,7 @@ def _knots(
         n, (floor_start, floor_end) = below[-1], censored_columns(x, floor)
         count = next_level = gaps = 0
         previous, previous_high = -1, 0.0
+        least_gap = spread[row] / 4
         for column in range(x.size):
             if below[column + 1] == below[column]:
                 continue
@@ -118,8 +119,9 @@ def _knots(
             if previous < 0:
                 knots[row, 0], observed[row, 0], count = low, 0.0, 1
             else:
-                distance = min(abs(low - median[row]), abs(previous_high - median[row]))
-                wide_gap = gaps < MOST_GAPS and low - previous_high > max(spread[row], distance) / 4
+                # A gap is wide beside the bulk of the values, and beside its own distance from their median.
+                gap = low - previous_high
+                wide_gap = gap > least_gap and gaps < MOST_GAPS and gap > abs(low - gap / 2 - median[row]) / 4.5
                 at_floor = censored or floor_start <= previous < floor_end
                 at_zero = floor == 0 and x[previous] < 0 <= x[column]
                 if wide_gap or at_floor:

@@ -10,7 +10,7 @@ from scenefit.stats import likelihood
 from scenefit.stats.family import Family
 from scenefit.stats.parameters import Params
 from scenefit.stats.sample import Sample
-from scenefit.tables import Array, Labels, Table, concatenate, from_rows
+from scenefit.tables import Array, Labels, Table, from_rows
 
 STATUS_NOTES = {
     "empty": "no value was selected",
@@ -77,7 +77,7 @@ class Fits:
     def __len__(self) -> int:
         return len(self.status)
 
-    @property
+    @cached_property
     def ok(self) -> Array:
         """Which samples have estimates."""
         return self.status == "ok"
@@ -100,29 +100,26 @@ class Fits:
             return np.where(self.ok, np.vecdot(terms, self.sample.weights), np.nan)
 
 
-def fits_table(stacks: Sequence[Fits], taken: Collection[str] = ()) -> Table:
-    """Lay fits out as the table `fits`, with a row for each sample.
+def fits_table(fits: Fits, taken: Collection[str] = ()) -> Table:
+    """Lay fits out as rows of the table `fits`, one for each sample.
 
     A label gets a column of its own name. If a result has that name, as the Weibull's `scale` may, the label's column
-    is `label_<name>` in every row.
+    is `label_<name>`.
 
     Parameters
     ----------
-    stacks : sequence of Fits
-        The fits, in the order of the rows.
+    fits : Fits
+        The fits.
     taken : collection of str
-        Further names that labels must leave free.
+        Further names that labels must leave free, such as the parameters of other distributions in the same table.
 
     Returns
     -------
     dict of columns
     """
-    results = [_result_columns(fits) for fits in stacks]
-    taken = set(taken).union(*results)
-    return concatenate(
-        {label_column(name, taken): column for name, column in from_rows(fits.labels).items()} | columns
-        for fits, columns in zip(stacks, results, strict=True)
-    )
+    results = _result_columns(fits)
+    taken = {*taken, *results}
+    return {label_column(name, taken): column for name, column in from_rows(fits.labels).items()} | results
 
 
 def reported(distribution: Family) -> list[str]:

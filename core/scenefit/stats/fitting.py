@@ -81,7 +81,7 @@ class Fitter:
         return self.sample.with_zeros(self.zeros)
 
     @np.errstate(all="ignore")
-    def fit(self, distribution: Family, rule: Rule, set_aside: float = 0, *, tested: bool = True) -> Fits:
+    def fit(self, distribution: Family, rule: Rule, *, tested: bool = True) -> Fits:
         """Fit a distribution to each row.
 
         Parameters
@@ -155,11 +155,16 @@ class Fitter:
 
     def _screen(self, distribution: Family, sample: Sample) -> Array:
         """Each row's status before any fit."""
-        status = np.full(len(sample), "ok", object)
-        (least, greatest), (low, high) = self.whole.extremes, distribution.support
-        status[(least < low) | (greatest > high)] = "outside_support"
-        status[sample.n < max(FEWEST_VALUES, FEWEST_A_PARAMETER * len(distribution.estimated))] = "too_small"
-        return np.where(self._status_of_values == "ok", status, self._status_of_values)
+        status, (least, greatest), (low, high) = (
+            self._status_of_values.copy(),
+            self.whole.extremes,
+            distribution.support,
+        )
+        usable = status == "ok"
+        status[usable & ((least < low) | (greatest > high))] = "outside_support"
+        fewest = max(FEWEST_VALUES, FEWEST_A_PARAMETER * len(distribution.estimated))
+        status[usable & (sample.n < fewest)] = "too_small"
+        return status
 
     @cached_property
     def _status_of_values(self) -> Array:

@@ -119,9 +119,6 @@ class TailStart(Parameter):
         return np.abs(sample.values).min(axis=1) if sample.tail_start is None else sample.tail_start
 
 
-Floor = TailStart
-
-
 def names_of(kind: type[Parameter], domains: Mapping[str, Parameter]) -> list[str]:
     """The names of the parameters of one `kind`."""
     return [name for name, domain in domains.items() if isinstance(domain, kind)]

@@ -30,7 +30,7 @@ def within_floor(
     right = _cost(x, w, step, floor, censored, scale, gamma, scratch)
     bend = left - 2 * middle + right
     vertex = step * (left - right) / (2 * bend)
-    return vertex if bend > 0 and abs(vertex) < step else np.nan
+    return vertex if bend > 0 and abs(vertex) < 0.7 * floor else np.nan
 
 
 @kernel

@@ -94,7 +94,9 @@ def _fit_rows(
             elif np.isnan(moved):
                 # Finer runs than usual, so that these points can be condensed again about each trial centre.
                 count = condense(x, w, centre, ratio ** (0.4 if binned else 0.13), nearby)
-                finest = step * (1e-2 if binned else 1e-4) * min(gamma, 1) ** 2
+                finest = step * (1e-2 if binned else 1e-4) * min(gamma, 1) ** 2  # A sharper peak needs a finer step.
+                if binned and censored:  # The bins beside the floor are a thirty-second of it wide.
+                    step, finest = min(step, abs(starts[row]) + floor), max(finest, floor / 32)
                 points, masses = nearby[0, :count], nearby[1, :count]
                 moved = centre_search.by_pattern_search(
                     points, masses, centre, step, finest, floor, censored, scale, gamma, ratio, scratch

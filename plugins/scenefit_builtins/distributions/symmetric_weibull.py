@@ -54,6 +54,11 @@ class SymmetricWeibull(Distribution):
         offset = x - p["mu"]
         return two_sided(offset, log_beyond(offset, p["beta"], p["gamma"]))
 
+    def cdf(self, x: Array, p: Params) -> Array:
+        offset = x - p["mu"]
+        beyond = np.exp(log_beyond(offset, p["beta"], p["gamma"])) / 2
+        return np.where(offset < 0, beyond, 1 - beyond)
+
     def quantile(self, u: Array, p: Params) -> Array:
         power = special.gammainccinv(1 / p["gamma"], 2 * np.minimum(u, 1 - u))
         return p["mu"] + np.sign(u - 0.5) * p["beta"] * (p["gamma"] * power) ** (1 / p["gamma"])

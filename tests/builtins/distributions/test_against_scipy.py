@@ -5,6 +5,7 @@ from scipy import special, stats
 
 import scenefit
 from scenefit_builtins.distributions import Normal, OneSidedGGD, PowerLaw, SymmetricWeibull, Weibull
+from scenefit_builtins.distributions.tails import log_gamma_tail
 
 X = np.array([0.01, 0.7, 2.5, 40.0])
 
@@ -83,3 +84,14 @@ def test_the_mixture_finds_its_parts():
     for name, truth in {"weight": 0.7, "scale_ratio": 5, "gamma1": 1.5, "gamma2": 1.5}.items():
         assert abs(fit.params[name] - truth) < 3 * fit.stderr[name] < 0.3 * truth
     assert (fit.accepted, scenefit.fit(x, "symmetric_weibull").accepted) == (True, False)
+
+
+@pytest.mark.parametrize("a", [0.02, 0.3, 1, 2.5, 10, 50, 500])
+def test_the_gamma_tail_is_scipys_and_goes_on_where_that_underflows(a):
+    z = np.r_[0, np.geomspace(1e-30, 600, 400), np.inf]
+    with np.errstate(divide="ignore"):
+        expected = np.where(z < a, np.log1p(-special.gammainc(a, z)), np.log(special.gammaincc(a, z)))
+    np.testing.assert_allclose(log_gamma_tail(np.array(a), z), expected, 1e-9, 1e-300)
+    far = 1e7
+    asymptote = (a - 1) * np.log(far) - far - special.gammaln(a) + (a - 1) / far
+    assert log_gamma_tail(np.array(a), np.array(far)) == pytest.approx(asymptote, abs=1e-6)

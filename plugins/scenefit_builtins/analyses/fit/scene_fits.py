@@ -119,7 +119,7 @@ class Rows:
     def add(self, fitted: Fitted) -> None:
         """Add the rows of one stack."""
         for fits in fitted.fits:
-            table = fits_table([replace(fits, extra=fitted.columns | fits.extra)], self._taken)
+            table = fits_table(replace(fits, extra=fitted.columns | fits.extra), self._taken)
             self._by_distribution[fits.distribution.type, fits.distribution.estimator].append(table)
 
     def table(self) -> Table:
