@@ -139,6 +139,18 @@ def test_five_folders_are_five_units_and_each_has_its_own_curve():
     assert (plot.name, sorted(set(plot.table.group))) == ("curves-by-group", list(groups))
 
 
+def test_a_group_with_too_few_scenes_is_named_as_such():
+    results = run(power_laws([1, 1.1, 0.9, 1, 1, 0.5], groups="aaaaab"))
+    assert findings(results).endswith(" in b, from too few scenes in b to be sure.")
+
+
+def test_each_region_has_its_own_curve():
+    results = run(power_laws([1]), where={"type": "grid", "rows": 1, "columns": 2})
+    [figure] = results.figures().values()
+    names = [text.get_text() for text in figure.legends[0].get_texts()]
+    assert names == ["row 1, column 1 (1 scene)", "row 1, column 2 (1 scene)"]
+
+
 class Centred(Feature):
     """Luminance about one half, at every second pixel."""
 

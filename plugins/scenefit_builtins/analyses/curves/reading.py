@@ -7,14 +7,14 @@ from scenefit import Results
 from scenefit.interfaces.detector import MIN_VALID_FRACTION
 from scenefit.report.standard import shown_groups
 from scenefit.stats import clusters
-from scenefit.storage.descriptions import SUMMARY_COLUMNS
 from scenefit.text import count_of, joined, listed, number, percent, with_interval
 from scenefit_builtins.analyses.curves.rows import COLUMN_DOCS
 
 Row = dict[Any, Any]
 """A row of a result table, without its empty cells."""
 
-NOT_LABELS = {"scene", "analysis", "log_slope", "rising", *SUMMARY_COLUMNS}.union(*COLUMN_DOCS.values())
+SUMMARY_COLUMNS = ("statistic", "group", "estimate", "low", "high", "n", "units", "rising", "note")
+NOT_LABELS = {"scene", "analysis", *SUMMARY_COLUMNS}.union(*COLUMN_DOCS.values())
 SIDE = "side"
 """The label that tells predicted depth from its reference."""
 MIXED_RESOLUTIONS = 1.2
@@ -94,7 +94,11 @@ def by_group(rows: dict[str, Row], unit: str = "", factor: float = 1) -> str:
         claim = f"is {listed(parts)}"
     else:
         claim = f"runs from {parts[-1]} to {parts[0]}, over {len(parts)} groups"
-    return claim if any("low" in row for row in rows.values()) else f"{claim}, from too few scenes to be sure"
+        ordered = [ordered[-1], ordered[0]]
+    unsure = [group for group in ordered if "low" not in rows[group]]
+    if not unsure:
+        return claim
+    return f"{claim}, from too few scenes{'' if unsure == ordered else f' in {listed(unsure)}'} to be sure"
 
 
 def too_few(row: Row) -> str:
