@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scenefit.errors import ScenefitError
 from scenefit.report.content import LEADING_FINDINGS, Content
@@ -22,8 +22,10 @@ from scenefit.storage.reader import StoredResults
 if TYPE_CHECKING:
     from scenefit.report.figure_files import SavedFigure
 
+LARGEST_PAGE = 14_900_000
+"""In bytes. Mail carries a file of under 15 MB."""
 BUDGET = 14_000_000
-"""In bytes, for all that a page embeds. With its text and scripts it stays under 15 MB, which mail will carry."""
+"""For all that a page embeds. The rest is for its text and scripts."""
 DETAILS_BUDGET = 8_000_000
 FIGURES_CLAIM = 4_500_000
 """What the figures may take before the table is served. They also get whatever the table leaves."""
@@ -58,6 +60,15 @@ def write_report(results: StoredResults, folder: Path) -> Report:
     Returns
     -------
     Report
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import scenefit
+    >>> results = scenefit.run("stimuli", scenefit.testing.sample_scene(0))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_report(results, Path(folder)).problems
+    []
     """
     from scenefit.plotting import group_colours
     from scenefit.report.figure_files import save_figures
@@ -67,36 +78,31 @@ def write_report(results: StoredResults, folder: Path) -> Report:
     featured = featured_scenes(results)
     details = scene_details(content, {scene: results.thumbnail(scene) for scene in featured}, DETAILS_BUDGET)
 
-    addresses = [_addresses(figure) for figure in figures]
-    figures_size = sum(len(address) for each in addresses for address in each.values())
-    table_budget = BUDGET - details.size - min(figures_size, FIGURES_CLAIM)
-    rows = rows_that_fit(content.measured, featured, table_budget)
-    columns = list(table_columns(content, rows)) if len(rows) else []
-    table = pack_table(columns, table_budget)
-    _keep_within(addresses, BUDGET - details.size - table.size)
+    parts = {
+        "results": results,
+        "measured": len(content.measured),
+        "groups": shown_groups(content.measured["group"]),
+        "group_colours": group_colours(results.scenes["group"]),
+        "leading": content.findings[:LEADING_FINDINGS],
+        "further": content.findings[LEADING_FINDINGS:],
+        "notes": content.notes(),
+        "summaries": summaries(content),
+        "figure_numbers": {(figure.analysis, figure.name): number for number, figure in enumerate(figures, 1)},
+        "details": details,
+        "failures": _scenes_by_failure(results),
+        "terms": content.terms(),
+        "methods": compose_methods(content),
+        "problems": content.problems.values(),
+    }
 
-    page = render(
-        "report.html",
-        results=results,
-        measured=len(content.measured),
-        groups=shown_groups(content.measured["group"]),
-        group_colours=group_colours(results.scenes["group"]),
-        leading=content.findings[:LEADING_FINDINGS],
-        further=content.findings[LEADING_FINDINGS:],
-        notes=content.notes(),
-        summaries=summaries(content),
-        figures=list(zip(figures, addresses, strict=True)),
-        figure_numbers={(figure.analysis, figure.name): number for number, figure in enumerate(figures, 1)},
-        terms=content.terms(),
-        columns=columns,
-        table=table,
-        rows_a_page=ROWS_A_PAGE,
-        details=details,
-        failures=_scenes_by_failure(results),
-        methods=compose_methods(content),
-        problems=content.problems.values(),
-    )
-    (folder / REPORT).write_text(page, "utf-8", "backslashreplace")
+    def page_with(room: int) -> tuple[bytes, int]:
+        embedded, size = _table_and_figures(content, featured, figures, room)
+        return render("report.html", **parts, **embedded).encode("utf-8", "backslashreplace"), size
+
+    page, embedded_size = page_with(BUDGET - details.size)
+    if len(page) > LARGEST_PAGE:  # Its text is unusually long, as the summary of many analyses and groups can be.
+        page, _ = page_with(embedded_size - (len(page) - BUDGET))
+    (folder / REPORT).write_bytes(page)
     leading = [each.finding.sentence for each in content.findings[:LEADING_FINDINGS]]
     return Report(leading, list(content.problems.values()))
 
@@ -155,6 +161,25 @@ def results_html(results: StoredResults) -> str:
     first = results.scenes.head().dropna(axis="columns", how="all")
     rows = [list(map(cell_text, row)) for row in first.astype(object).where(first.notna(), "").to_numpy().tolist()]
     return render("notebook.html", results=results, sentences=sentences, headings=list(first), rows=rows)
+
+
+def _table_and_figures(
+    content: Content, featured: list[str], figures: list["SavedFigure"], room: int
+) -> tuple[dict[str, Any], int]:
+    """Share `room` bytes between the table of scenes and the figures' files. Also give the bytes that they take."""
+    addresses = [_addresses(figure) for figure in figures]
+    table_budget = room - min(_size_of(addresses), FIGURES_CLAIM, room * 2 // 3)
+    rows = rows_that_fit(content.measured, featured, table_budget)
+    columns = list(table_columns(content, rows)) if len(rows) else []
+    table = pack_table(columns, table_budget)
+    _keep_within(addresses, room - table.size)
+    with_addresses = list(zip(figures, addresses, strict=True))
+    parts = {"figures": with_addresses, "columns": columns, "table": table, "rows_a_page": ROWS_A_PAGE}
+    return parts, table.size + _size_of(addresses)
+
+
+def _size_of(addresses: list[dict[str, str]]) -> int:
+    return sum(len(address) for of_figure in addresses for address in of_figure.values())
 
 
 def _leading_first(figures: list["SavedFigure"], content: Content) -> list["SavedFigure"]:

@@ -131,7 +131,7 @@ def pack_table(columns: list[TableColumn], budget: int) -> PackedTable:
         if not any(column.cells):
             continue
         packed = pack(column.as_data())
-        if _size(column, packed) <= budget:
+        if _size(column, packed) <= budget or column.role == "name":  # The page finds all else by the names.
             budget -= _size(column, packed)
             table.columns.append(column)
             table.packed.append(packed)

@@ -36,6 +36,13 @@ def findings(
     ------
     Finding
         Each points to the figure that `by_group` draws.
+
+    Examples
+    --------
+    >>> import scenefit
+    >>> results = scenefit.run("stimuli", [scenefit.testing.sample_scene(seed) for seed in (0, 1)], jobs=1)
+    >>> print(*findings(results, "stimuli", ["rms_contrast"]))  # doctest: +ELLIPSIS
+    The median RMS contrast is ... (2 scenes; too few for an interval).
     """
     summary = descriptions.summary(results, analysis)
     groups = shown_groups(descriptions.measured(results, analysis)["group"])
@@ -94,6 +101,13 @@ def by_group(results: StoredResults, analysis: str | Analysis, columns: Sequence
     ------
     Plot
         One, or none if there is only one scene or nothing to draw.
+
+    Examples
+    --------
+    >>> import scenefit
+    >>> results = scenefit.run("stimuli", [scenefit.testing.sample_scene(seed) for seed in (0, 1)], jobs=1)
+    >>> [plot.name for plot in by_group(results, "stimuli", ["rms_contrast"])]
+    ['by-group']
     """
     scenes = descriptions.measured(results, analysis)
     if len(scenes) < 2:

@@ -287,6 +287,20 @@ def test_figures_past_the_budget_are_linked(study, tmp_path, monkeypatch):
     assert (tmp_path / "figures/level-names.png").exists()
 
 
+def test_long_text_takes_its_room_from_the_figures(level, tmp_path, monkeypatch):
+    class Wordy(level):
+        def methods(self):
+            return "We went on and on " * 5000
+
+    results = scenefit.run({"analyses": [Wordy()]}, GREY)
+    write_report(results, tmp_path)
+    size = len(read(tmp_path).encode())
+    monkeypatch.setattr(page, "LARGEST_PAGE", size - 1)
+    monkeypatch.setattr(page, "BUDGET", size - 20_000)
+    write_report(results, tmp_path)
+    assert len(read(tmp_path).encode()) < size
+
+
 def test_columns_past_the_budget_are_named(survey):
     content = Content(survey)
     columns = list(table_columns(content, content.measured))

@@ -21,7 +21,10 @@ function tickLabel(value) {
   const short = Number(value.toPrecision(10));
   if (short === 0 || (Math.abs(short) >= 1e-4 && Math.abs(short) < 1e5)) return String(short).replace("-", "−");
   const [digits, exponent] = short.toExponential().split("e");
-  const raised = exponent.replace("+", "").replace("-", "⁻").replace(/\d/g, (digit) => SUPERSCRIPTS[digit]);
+  const raised = exponent
+    .replace("+", "")
+    .replace("-", "⁻")
+    .replace(/\d/g, (digit) => SUPERSCRIPTS[digit]);
   return `${digits === "1" ? "" : `${digits.replace("-", "−")}×`}10${raised}`;
 }
 
@@ -29,7 +32,10 @@ function tickLabel(value) {
 function tickValues({ log, low, high }, count) {
   if (!log) return roundNumbers(low, high, count);
   if (high - low < 1) return roundNumbers(10 ** low, 10 ** high, count).filter((value) => value > 0);
-  if (high - low > 2.5) return roundNumbers(low, high, count).filter(Number.isInteger).map((power) => 10 ** power);
+  if (high - low > 2.5)
+    return roundNumbers(low, high, count)
+      .filter(Number.isInteger)
+      .map((power) => 10 ** power);
   // Over a decade or two, powers of ten alone are too few to read a scale from.
   const decades = [0, 1, 2, 3].map((above) => 10 ** (Math.floor(low) + above));
   const values = decades.flatMap((decade) => [decade, 2 * decade, 5 * decade]);

@@ -10,7 +10,14 @@ function drawTrace(axes, trace, grid) {
   const xs = pixelsOf(trace.x, grid, axes.across);
   const ys = pixelsOf(trace.y, grid, axes.up);
   // A step runs level from its own bound to the next.
-  const points = ys.flatMap((y, at) => (trace.style === "steps" ? [[xs[at], y], [xs[at + 1], y]] : [[xs[at], y]]));
+  const points = ys.flatMap((y, at) =>
+    trace.style === "steps"
+      ? [
+          [xs[at], y],
+          [xs[at + 1], y],
+        ]
+      : [[xs[at], y]],
+  );
   const { pen } = axes;
   Object.assign(pen, { strokeStyle: trace.colour, fillStyle: trace.colour, lineWidth: 1.6, lineJoin: "round" });
   if (trace.style === "points") {

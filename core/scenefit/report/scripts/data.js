@@ -14,7 +14,11 @@ function unpack(block) {
 }
 
 /** Text as a search sees it: in lower case and without accents, however those were composed. */
-const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const folded = (text) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 
 /** Whether a cell has this value or, as a group, lies in this folder. */
 const isWithin = (cell, level) => cell === level || cell.startsWith(`${level}/`);

@@ -35,7 +35,8 @@ function printedTables({ columns, listed, scenes }) {
     return element("table", {}, element("thead", {}, element("tr", {}, ...headings)), body);
   });
   const all = countOf(scenes.names.length, "scene");
-  const filtered = listed.length < scenes.names.length ? `${thousands(listed.length)} of ${all} pass the filters. ` : "";
+  const filtered =
+    listed.length < scenes.names.length ? `${thousands(listed.length)} of ${all} pass the filters. ` : "";
   const cut = rows.length < listed.length ? `Only the first ${thousands(rows.length)} are printed.` : "";
   return [element("p", {}, filtered + cut), ...tables];
 }

@@ -97,7 +97,8 @@ class Scatter {
   /** The column that one of the lists is set to. */
   #selected(id) {
     const name = this.view.get(id);
-    const column = name === NO_COLOURING ? null : (this.choices[id].find((each) => each.name === name) ?? this.defaults[id]);
+    const column =
+      name === NO_COLOURING ? null : (this.choices[id].find((each) => each.name === name) ?? this.defaults[id]);
     byId(id).value = column?.name ?? NO_COLOURING;
     return column;
   }
@@ -162,7 +163,9 @@ class Scatter {
     if (!this.#dragFrom) return null;
     const [fromX, fromY] = this.#dragFrom;
     const [width, height] = [Math.abs(offsetX - fromX), Math.abs(offsetY - fromY)];
-    return width + height < REACH ? null : { left: Math.min(fromX, offsetX), top: Math.min(fromY, offsetY), width, height };
+    return width + height < REACH
+      ? null
+      : { left: Math.min(fromX, offsetX), top: Math.min(fromY, offsetY), width, height };
   }
 
   #press(event) {

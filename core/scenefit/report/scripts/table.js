@@ -74,7 +74,8 @@ class SceneTable {
 
   #filterBox(column) {
     const ariaLabel = `Filter by ${column.title}`;
-    const apply = (box, typedInto) => this.view.change({ [FILTER_PREFIX + column.name]: box.value, page: "" }, typedInto);
+    const apply = (box, typedInto) =>
+      this.view.change({ [FILTER_PREFIX + column.name]: box.value, page: "" }, typedInto);
     if (column.levels.length) {
       const levels = column.cells.includes("") ? [...column.levels, EMPTY] : column.levels;
       const options = [new Option("all", ""), ...levels.map((level) => new Option(level, level))];
