@@ -7,6 +7,7 @@ Both rules are for a filter's responses to a picture: see `Feature.value_kind`.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -131,10 +132,10 @@ class Responses:
     def obstacle(self, selection: Selection) -> Obstacle | None:
         """Say why a selection from the `valid` pixels gives no estimate, if it gives none."""
         if not selection.too_sparse:
-            return selection.obstacle or self.feature.obstacle(self.seen, selection.pixels)
+            return selection.obstacle or self.feature.obstacle(self.seen, self._pixels(selection))
         # Name the first cause: a picture can be too sparse because it is too small for the filters, or all surround.
         with_surround = self.feature.valid(self.scene) if self.surround_fraction else self.valid
-        if np.count_nonzero(self.valid) < MIN_VALID_FRACTION * self.scene.area <= np.count_nonzero(with_surround):
+        if self._valid_count < MIN_VALID_FRACTION * self.scene.area <= np.count_nonzero(with_surround):
             return MOSTLY_SURROUND
         return self.feature.obstacle(self.scene, with_surround) or TOO_SPARSE
 
@@ -142,10 +143,18 @@ class Responses:
         """Yield the histograms for each of a detector's masks. See `bin_scene`."""
         for selection in select(where, self.scene, self.valid):
             obstacle = self.obstacle(selection)
-            pixels = np.zeros_like(self.valid) if selection.too_sparse else selection.pixels
+            pixels = np.zeros_like(self.valid) if selection.too_sparse else self._pixels(selection)
             for histogram in self.feature.histograms(self.seen, pixels, step, tiled, self.floors):
                 labelled = replace(histogram, labels=[{**selection.labels, **own} for own in histogram.labels])
                 yield Binned(labelled, obstacle, selection.valid_fraction, self.surround_fraction)
+
+    def _pixels(self, selection: Selection) -> Array:
+        """Give `valid` itself if all of it is selected, so that a feature can reuse what it did for the floor."""
+        return self.valid if selection.n == self._valid_count else selection.pixels
+
+    @cached_property
+    def _valid_count(self) -> int:
+        return int(np.count_nonzero(self.valid))
 
 
 def bin_scene(

@@ -46,7 +46,7 @@ def magnitude_summary(
 
 
 def count_directions(
-    fx: Array, fy: Array, chosen: Array, weights: Array, grid: Grid, tiling: Tiling
+    fx: Array, fy: Array, amounts: Array, weights: Array, grid: Grid, tiling: Tiling
 ) -> tuple[Array, Array, Array]:
     """Count the responses in each direction.
 
@@ -54,14 +54,14 @@ def count_directions(
     ----------
     fx, fy : ndarray of float32, 2-D
         The two derivatives.
-    chosen : ndarray of bool
-        The pixels to count. Both derivatives must be finite there.
+    amounts : ndarray of bool or int
+        How many times each gradient counts. Both derivatives must be finite wherever it does.
     weights : ndarray of float32, shape (directions, 2)
         Each direction's cosine and sine.
     grid : Grid
         Bins about zero, which reach the largest gradient magnitude.
     tiling : Tiling
-        Tiles that cover the chosen pixels.
+        Tiles that cover the gradients that count.
 
     Returns
     -------
@@ -75,7 +75,7 @@ def count_directions(
     by_tile = np.empty((tiles, directions, bins // Grid.MERGED), np.float32)
     zeros_by_tile = np.empty((tiles, directions))
     bounds = tiling.rows, tiling.columns
-    _count_tiles(fx, fy, chosen, weights, 1 / grid.unit, grid.innermost, *bounds, counts, by_tile, zeros_by_tile)
+    _count_tiles(fx, fy, amounts, weights, 1 / grid.unit, grid.innermost, *bounds, counts, by_tile, zeros_by_tile)
     return counts, by_tile.transpose(1, 2, 0), zeros_by_tile.T
 
 
@@ -103,7 +103,7 @@ def _summarise(
 def _count_tiles(
     fx: Array,
     fy: Array,
-    chosen: Array,
+    amounts: Array,
     weights: Array,
     per_unit: float,
     innermost: int,
@@ -116,18 +116,20 @@ def _count_tiles(
     directions, bins = counts.shape
     in_tile = np.zeros((directions, bins + 1), np.int32)  # The extra column takes the exact zeros.
     batch_x, batch_y = np.empty(BATCH, np.float32), np.empty(BATCH, np.float32)
+    batch_amounts = np.empty(BATCH, np.int32)
     for tile in range(len(by_tile)):
         row, column = divmod(tile, columns.size - 1)
         held = np.int64(0)
         for y in range(rows[row], rows[row + 1]):
             for x in range(columns[column], columns[column + 1]):
-                # Each gradient is written, and one that is not chosen is overwritten by the next: no branch is needed.
+                # Each gradient is written, and one that does not count is overwritten by the next. No branch is needed.
                 batch_x[held], batch_y[held] = fx[y, x] * per_unit, fy[y, x] * per_unit
-                held += chosen[y, x]
+                batch_amounts[held] = amounts[y, x]
+                held += amounts[y, x] > 0
                 if held == BATCH:
-                    _count_batch(batch_x, batch_y, weights, innermost, in_tile)
+                    _count_batch(batch_x, batch_y, batch_amounts, weights, innermost, in_tile)
                     held = np.int64(0)
-        _count_batch(batch_x[:held], batch_y[:held], weights, innermost, in_tile)
+        _count_batch(batch_x[:held], batch_y[:held], batch_amounts[:held], weights, innermost, in_tile)
 
         for direction in range(directions):
             _hand_in(in_tile[direction], counts[direction], by_tile[tile, direction])
@@ -136,7 +138,7 @@ def _count_tiles(
 
 
 @kernel
-def _count_batch(fx: Array, fy: Array, weights: Array, innermost: int, in_tile: Array) -> None:
+def _count_batch(fx: Array, fy: Array, amounts: Array, weights: Array, innermost: int, in_tile: Array) -> None:
     side = np.int32(in_tile.shape[1] // 2)
     zero_bin = np.int32(2 * side)
     bin_of = np.empty(fx.size, np.uint32)
@@ -148,7 +150,7 @@ def _count_batch(fx: Array, fy: Array, weights: Array, innermost: int, in_tile: 
             at = np.int32(side + signed_bin32(response, _BITS, innermost))
             bin_of[i] = at if response != 0 else zero_bin
         for i in range(fx.size):
-            tally[bin_of[i]] += 1
+            tally[bin_of[i]] += amounts[i]
 
 
 @kernel

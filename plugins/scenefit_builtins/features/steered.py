@@ -17,6 +17,7 @@ from scenefit.stats.tiling import Tiling
 from scenefit.tables import Labels
 from scenefit_builtins.features.direction_counts import count_directions, magnitude_summary
 from scenefit_builtins.features.gaussian import GaussianFeature
+from scenefit_builtins.features.polar import merged_gradients
 from scenefit_builtins.filters.gaussian import kernel_radius
 from scenefit_builtins.filters.steering import steer, steering_weights
 
@@ -25,6 +26,11 @@ STRIDE_RULES = ((2 / 3, 30_000), (4 / 3, 350_000))
 pixels then moves an estimate by a few tenths of a percent, which is far below its standard error."""
 SPARSE_SHARE = 0.2
 """A selection of less than this share of the picture, such as its edges, is counted at every pixel."""
+MERGE_FROM = 300_000
+MERGE_ABOVE_DIRECTIONS = 8
+"""With that many samples and more than this many directions, it pays to merge like gradients before steering them."""
+TILE_SPACING = 4 / 3
+"""In σ. Samples this far apart show how tiles differ nearly as well as all the pixels do."""
 
 
 class _Gradients(NamedTuple):
@@ -33,6 +39,8 @@ class _Gradients(NamedTuple):
     fx: Array
     fy: Array
     chosen: Array
+    count: int
+    stride: int
     pixels_each: float
     """How many pixels each chosen sample stands for."""
     mean_magnitude: float
@@ -97,24 +105,42 @@ class Steered(GaussianFeature):
         gradients, weights = self._gradients(scene, where), steering_weights(self.angles)
         # A response can pass the magnitude by a rounding error.
         grid = Grid.with_floor(floor or _faintest(gradients, weights), 1.001 * gradients.largest_magnitude)
-        tiling = Tiling.of(gradients.chosen) if tiled else Tiling.whole(gradients.chosen.shape)
-        counts, by_tile, zeros = count_directions(gradients.fx, gradients.fy, gradients.chosen, weights, grid, tiling)
+        counts, zeros, units = self._count(gradients, weights, grid, tiled, may_merge=floor > 0 and not self.stride)
 
         # Counts are of pixels whatever the stride, so that a collection weighs each scene by its size.
-        counts = _with_pool(counts * gradients.pixels_each)
-        zeros = np.vstack([zeros, zeros.mean(axis=0)])
+        counts, zeros = counts * gradients.pixels_each, zeros * gradients.pixels_each
         edges = grid.edges
         return Histogram(
             edges,
             counts,
             values=np.broadcast_to((edges[:-1] + edges[1:]) / 2, counts.shape),
-            zeros=zeros.sum(axis=1) * gradients.pixels_each,
-            units=Units(_with_pool(by_tile), zeros, tiling.shape),
+            zeros=zeros,
+            units=units,
             labels=[{"direction": angle} for angle in [*self.angles.tolist(), None]],
             symmetric=np.arange(len(counts)) == len(weights),
             noise=self.noise(scene),
             noise_floor=floor,
         ).trimmed()
+
+    def _count(
+        self, gradients: _Gradients, weights: Array, grid: Grid, tiled: bool, may_merge: bool
+    ) -> tuple[Array, Array, Units]:
+        """Do as `_counted`, and for a large picture merge like gradients first.
+
+        That needs a noise floor, since it blurs the faintest responses. It also forgets where gradients lie, so the
+        tiles are then counted from every second sample each way.
+        """
+        fx, fy, chosen = gradients.fx, gradients.fy, gradients.chosen
+        is_large = gradients.count >= MERGE_FROM and len(weights) > MERGE_ABOVE_DIRECTIONS
+        can_thin = 2 * gradients.stride <= TILE_SPACING * self.sigma
+        if not (may_merge and is_large and can_thin):
+            return _counted(fx, fy, chosen, weights, grid, tiled)
+
+        counts, zeros, units = _counted(*merged_gradients(fx, fy, chosen, grid), weights, grid, tiled=False)
+        if tiled:
+            fx, fy, chosen = (np.ascontiguousarray(each[::2, ::2]) for each in (fx, fy, chosen))
+            _, _, units = _counted(fx, fy, chosen, weights, grid, tiled=True)
+        return counts, zeros, units
 
     def _each_direction(self, scene: Scene, where: Array, tiled: bool, floor: float) -> Iterator[Histogram]:
         """Give each direction bins about its own centre. On a steep ramp, bins about zero are too wide."""
@@ -128,16 +154,23 @@ class Steered(GaussianFeature):
 
     def _gradients(self, scene: Scene, where: Array) -> _Gradients:
         """Filter only where the pixels `where` are sampled."""
+        # The floor and the histograms ask in turn for the same pixels.
+        latest: list[tuple[Steered, Array, _Gradients]] = scene.cached("sampled gradients", list)
+        if not (latest and latest[0][0] is self and latest[0][1] is where):
+            latest[:] = [(self, where, self._sampled(scene, where))]
+        return latest[0][2]
+
+    def _sampled(self, scene: Scene, where: Array) -> _Gradients:
         pixels = int(np.count_nonzero(where))
         if self.stride:
-            rows, columns = self.map_places(scene)
+            stride, (rows, columns) = self.stride, self.map_places(scene)
         else:
             stride = automatic_stride(self.sigma, pixels) if pixels >= SPARSE_SHARE * where.size else 1
             rows, columns = (_staggered(side, kernel_radius(self.sigma), stride) for side in scene.shape)
         fx, fy = self.derivatives(scene, rows, columns)
         chosen, count, mean, largest = magnitude_summary(fx, fy, where, rows, columns)
-        skips_pixels = not self.stride and stride > 1
-        return _Gradients(fx, fy, chosen, pixels / count if skips_pixels and count else 1.0, mean, largest)
+        stands_for_others = not self.stride and stride > 1 and count
+        return _Gradients(fx, fy, chosen, count, stride, pixels / count if stands_for_others else 1.0, mean, largest)
 
 
 def automatic_stride(sigma: float, pixels: int) -> int:
@@ -184,6 +217,16 @@ def _faintest(gradients: _Gradients, weights: Array) -> float:
     sizes[sizes == 0] = gradients.largest_magnitude
     faint = float(np.sort(sizes)[:, places.size // 100].min())
     return max(faint / 4, gradients.largest_magnitude * 2.0**-100)  # Their ratio must fit in a float32.
+
+
+def _counted(
+    fx: Array, fy: Array, amounts: Array, weights: Array, grid: Grid, tiled: bool
+) -> tuple[Array, Array, Units]:
+    """Give the counts by bin, of exact zeros, and by tile, for each direction and the pool."""
+    tiling = Tiling.of(amounts) if tiled else Tiling.whole(amounts.shape)
+    counts, by_tile, zeros = count_directions(fx, fy, amounts, weights, grid, tiling)
+    zeros = np.vstack([zeros, zeros.mean(axis=0)])
+    return _with_pool(counts.astype(float)), zeros.sum(axis=1), Units(_with_pool(by_tile), zeros, tiling.shape)
 
 
 def _with_pool(counts: Array) -> Array:

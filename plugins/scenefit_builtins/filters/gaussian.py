@@ -66,9 +66,9 @@ def gaussian_derivatives(
     (2.0, 3.0, nan)
     """
     smooth, slope = _half_kernels(sigma, kernel_radius(sigma))
-    image = plain(image.astype(np.float32, copy=False))
     # Rows are numbered downward, so the upward derivative has the opposite sign.
-    return _filtered(image, smooth, slope, rows, columns), _filtered(image, -slope, smooth, rows, columns)
+    fx, fy = _filtered(image, np.array([smooth, -slope]), np.array([slope, smooth]), rows, columns)
+    return fx, fy
 
 
 def gaussian_smoothed(
@@ -93,7 +93,7 @@ def gaussian_smoothed(
     [[nan], [7.0]]
     """
     smooth, _ = _half_kernels(sigma, radius or kernel_radius(sigma))
-    return _filtered(plain(image.astype(np.float32, copy=False)), smooth, smooth, rows, columns)
+    return _filtered(image, smooth[None], smooth[None], rows, columns)[0]
 
 
 def gradient_magnitude(fx: Array, fy: Array) -> Array:
@@ -131,13 +131,14 @@ def _half_kernels(sigma: float, radius: int) -> tuple[Array, Array]:
 
 
 def _filtered(image: Array, down: Array, across: Array, rows: Array | None, columns: Array | None) -> Array:
-    """Apply the half kernel `down` along the columns, then `across` along the rows."""
+    """Give a map for each pair of half kernels, of which one is applied `down` and then one `across`."""
+    image = plain(image.astype(np.float32, copy=False))
     height, width = image.shape
     # Indexing refuses a row or a column that the picture lacks, which the kernel would not notice.
     rows = np.arange(height) if rows is None else np.arange(height)[rows]
     columns = np.arange(width) if columns is None else np.arange(width)[columns]
     every_column = np.array_equal(columns, np.arange(width))
-    out = np.empty((rows.size, columns.size), np.float32)
+    out = np.empty((len(down), rows.size, columns.size), np.float32)
     _filter_rows(image, down, across, rows, columns.view(np.uintp), every_column, out)
     return out
 
@@ -146,23 +147,24 @@ def _filtered(image: Array, down: Array, across: Array, rows: Array | None, colu
 def _filter_rows(
     image: Array, down: Array, across: Array, rows: Array, columns: Array, every_column: bool, out: Array
 ) -> None:
-    """Finish one row at a time, so that the result of the first pass stays in the cache for the second."""
-    (height, width), radius = image.shape, down.size - 1
+    """Finish one row of every map at a time, so that the pixels and the first pass's result stay in the cache."""
+    (height, width), radius = image.shape, down.shape[1] - 1
     pixels = image.ravel()
     first_pass, spare_row = np.empty(width, np.float32), np.empty(width, np.float32)
     for i, y in enumerate(rows):
         if not (radius <= y < height - radius and width > 2 * radius):
-            out[i] = np.nan
+            out[:, i] = np.nan
             continue
-        # A whole row vectorises, so it is quicker to filter it all and then pick the columns.
-        row = out[i] if every_column else spare_row
-        row[:radius] = row[width - radius :] = np.nan
-        _correlate(pixels, y * width, width, down, first_pass)
-        _correlate(first_pass, radius, np.int64(1), across, row[radius : width - radius])
-        if not every_column:
-            picked = out[i]
-            for j in range(columns.size):
-                picked[j] = row[columns[j]]
+        for number in range(len(out)):
+            # A whole row vectorises, so it is quicker to filter it all and then pick the columns.
+            wanted = out[number, i]
+            row = wanted if every_column else spare_row
+            row[:radius] = row[width - radius :] = np.nan
+            _correlate(pixels, y * width, width, down[number], first_pass)
+            _correlate(first_pass, radius, np.int64(1), across[number], row[radius : width - radius])
+            if not every_column:
+                for j in range(columns.size):
+                    wanted[j] = row[columns[j]]
 
 
 @kernel(fuse=True)

@@ -4,6 +4,8 @@ from scipy import ndimage, optimize, special, stats
 
 import scenefit
 from scenefit import Scene
+from scenefit.interfaces.responses import bin_scene
+from scenefit_builtins.features import steered
 from scenefit_builtins.features.steered import Steered
 
 ROWS, COLUMNS = np.indices((400, 420))
@@ -69,6 +71,22 @@ def test_histograms_are_those_of_the_maps(image, stride, tolerance, floored):
         tiles = row.units.counts[0].sum(axis=1)
         merged = row.counts[0].reshape(-1, 4).sum(axis=1)
         np.testing.assert_allclose(tiles / tiles.sum(), merged / merged.sum(), atol=1e-6)
+
+
+@pytest.mark.parametrize("image", [TEXTURE, np.sin(0.2 * COLUMNS + 0.07 * ROWS), np.where(ROWS < 100, 1, TEXTURE)])
+def test_merging_like_gradients_changes_the_counts_little(monkeypatch, image):
+    def stack():
+        *_, binned = bin_scene(Scene(image), Steered(), omit_surround=False)
+        return binned.histogram
+
+    direct = stack()
+    monkeypatch.setattr(steered, "MERGE_FROM", 0)
+    merged = stack()
+    assert merged.units.counts.sum() == pytest.approx(direct.units.counts.sum() / 4, rel=0.02)
+    assert merged.n == pytest.approx(direct.n)
+    for power in (1, 2):
+        moments = [(each.counts * np.abs(each.values) ** power).sum(axis=1) for each in (merged, direct)]
+        assert moments[0] == pytest.approx(moments[1], rel=0.005, abs=1e-4 * moments[1].max())
 
 
 def test_all_directions_share_a_floor_of_a_tenth_of_the_mean_response():
