@@ -155,6 +155,10 @@ def histogram_of(values):
     return lambda self, scene, where, size=None: [Histogram.of(*values(step(scene.luminance), where))]
 
 
+def without_floors(self, scene, where, floors=()):
+    return scenefit.Feature.histograms(self, scene, where)
+
+
 COUNTER = iter(range(10**6))
 FAULTS = [
     (Step, "maps", of(lambda scene: np.diff(scene.luminance)), "scene's shape"),
@@ -171,6 +175,12 @@ FAULTS = [
     (Step, "histograms", histogram_of(lambda values, where: (1.1 * values, where)), "disagrees with the map"),
     (Step, "histograms", histogram_of(lambda values, where: (values, None)), r"counts \d+ values"),
     (Step, "histograms", lambda self, scene, where: [], "is missing"),
+    (Step, "histograms", without_floors, "pass each of `floors` on"),
+    (Step, "noise_floors", lambda self, scene, where: [], "each map a floor"),
+    (Step, "value_kind", "filter", "value_kind must be one of"),
+    (Step, "never_negative", True, "declares never_negative"),
+    (Step, "maps", lambda self, scene: [Map(scene.luminance[::2, ::2], stride=3)], "divided by its stride"),
+    (Step, "maps", lambda self, scene: [Map(scene.luminance, stride=1.0)], "whole number"),
     (Step, "methods", lambda self: None, "must return text"),
     (Edges, "masks", at(lambda scene, valid: valid.astype(np.uint8)), "must be boolean"),
     (Edges, "masks", at(lambda scene, valid: valid[1:]), "scene's shape"),

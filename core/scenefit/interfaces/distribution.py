@@ -144,11 +144,6 @@ class Distribution(Component):
         return f"{self.type} ({', '.join(f'{name} = {value}' for name, value in settings.items())})"
 
     @property
-    def keeps_zeros(self) -> bool:
-        """Whether the estimator uses flat areas."""
-        return str(self.estimator) != "ml"
-
-    @property
     def estimated(self) -> list[str]:
         """The names of the parameters that are estimated."""
         held = self.fixed

@@ -12,12 +12,12 @@ from scenefit.interfaces.component import Component, wrapped
 from scenefit.interfaces.obstacle import Obstacle
 from scenefit.scene import Scene
 from scenefit.stats.histogram import Histogram
+from scenefit.stats.noise_floor import FLOOR_SHARE as FLOOR_SHARE
+from scenefit.stats.noise_floor import noise_floor
 from scenefit.tables import Array, Labels
 
 ValueKind = Literal["response", "level", "depth_gradient"]
 
-FLOOR_SHARE = 0.1
-"""The noise floor, as a share of the mean absolute response. Below it, rounding and dither decide a response's size."""
 KEPT_MAP_BYTES = 2**27
 """A feature's maps are needed several times, so they are kept with the scene if they take no more than this."""
 
@@ -103,12 +103,10 @@ class Feature(Component):
 
     def noise_floors(self, scene: Scene, where: Array) -> list[float]:
         """Give each map's noise floor: a tenth of its mean absolute value at `where`, or 0 if it is no response."""
-        floors = []
-        for map_ in self.checked_maps(scene):
-            values = map_.values[map_.sampled(where) & np.isfinite(map_.values)]
-            has_floor = values.size and self.is_response(map_)
-            floors.append(FLOOR_SHARE * float(np.abs(values).mean(dtype=float)) if has_floor else 0.0)
-        return floors
+        return [
+            noise_floor(map_.values, map_.sampled(where)) if self.is_response(map_) else 0.0
+            for map_ in self.checked_maps(scene)
+        ]
 
     def histograms(
         self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True, floors: Sequence[float] = ()

@@ -35,6 +35,11 @@ OmitSurround = Annotated[
     bool, Field(description="Leave a uniform frame, letterbox or plain ground out of filter responses.")
 ]
 
+RULE_TERMS = {
+    "noise floor": "A tenth of a picture's mean absolute filter response. Smaller responses are counted, but their "
+    "sizes are not used, since rounding and compression decide them.",
+    "uniform surround": "A frame, a letterbox or a plain ground, known by filling two opposite sides with one value.",
+}
 FLOOR_FRACTION = Column(
     "share within the noise floor",
     "The share of filter responses below a tenth of their mean absolute size, which a fit counts as one interval.",

@@ -15,7 +15,30 @@ from scenefit.testing.scenes import sample_scene, undisturbing
 
 
 def check_analysis(analysis: Analysis, scenes: Sequence[Scene] | None = None) -> None:
-    """It measures each scene alike whatever came before, combines alike each time, and gives its part of the report."""
+    """Check that an analysis measures and combines alike each time, and that its part of the report can be drawn.
+
+    Parameters
+    ----------
+    analysis : Analysis
+        An instance.
+    scenes : sequence of Scene, optional
+        Some that suit it. By default, three from `sample_scene`.
+
+    Raises
+    ------
+    AssertionError
+        With the rule that it breaks.
+
+    Examples
+    --------
+    >>> from scenefit import Measurement
+    >>> class Height(Analysis):
+    ...     type: str = "height"
+    ...
+    ...     def measure(self, scene):
+    ...         return Measurement(columns={"rows": scene.shape[0]})
+    >>> check_analysis(Height())
+    """
     check_component(analysis)
     scenes = scenes or [sample_scene(seed) for seed in range(3)]
     first = undisturbing(analysis.measure, scenes[0])

@@ -16,7 +16,25 @@ T = TypeVar("T")
 
 
 def check_component(component: Component) -> None:
-    """It has a tag and words for Methods, and survives JSON and pickling. Every other check begins with this one."""
+    """Check that a component has a tag and words for Methods, and survives JSON and pickling.
+
+    Every other check begins with this one.
+
+    Parameters
+    ----------
+    component : Component
+        An instance.
+
+    Raises
+    ------
+    AssertionError
+        With the rule that it breaks.
+
+    Examples
+    --------
+    >>> from scenefit_builtins.features import Steered
+    >>> check_component(Steered(sigma=2))
+    """
     model = type(component)
     require(
         registry.tag(model) == component.type,
@@ -28,15 +46,18 @@ def check_component(component: Component) -> None:
 
 
 def require(holds: Any, rule: str) -> None:
+    """Raise the `rule` unless it holds. Unlike `assert`, this works under ``python -O``."""
     if not holds:
         raise AssertionError(rule)
 
 
 def pickled(value: T) -> T:
+    """Send a value as it would travel to a worker."""
     return pickle.loads(cloudpickle.dumps(value))
 
 
 def survives(value: T, journey: str, travel: Callable[[T], T]) -> None:
+    """Require that a value comes back unchanged from a `journey`."""
     try:
         arrived = travel(value)
     except Exception as error:

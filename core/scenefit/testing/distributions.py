@@ -17,9 +17,24 @@ DRAWS = 100_000
 
 
 def check_distribution(distribution: Distribution, params: Mapping[str, float] | None = None) -> None:
-    """At `params`, its density integrates to 1; its tails, quantiles and draws agree; its estimator finds them again.
+    """Check a distribution's density, tails, quantiles, draws and estimator against each other.
 
-    By default, the parameters are unremarkable values inside their domains.
+    Parameters
+    ----------
+    distribution : Distribution
+        An instance.
+    params : mapping of str to float, optional
+        The parameters to check it at. By default, unremarkable values inside their domains.
+
+    Raises
+    ------
+    AssertionError
+        With the rule that it breaks.
+
+    Examples
+    --------
+    >>> from scenefit_builtins.distributions import Normal
+    >>> check_distribution(Normal(), {"mu": 1, "sigma": 2})
     """
     check_component(distribution)
     domains = distribution.parameters
@@ -30,24 +45,32 @@ def check_distribution(distribution: Distribution, params: Mapping[str, float] |
     points, below = _integrated(distribution, p)
     require(abs(below[-1] - 1) < 1e-3, f"the density integrates to {below[-1]:.4g} over its support, not to 1")
 
-    levels = np.linspace(0.005, 0.995, 34)
-    x = np.interp(levels, below, points)
     with np.errstate(all="ignore"):
-        lower, upper = np.exp(distribution.log_tails(x, p))
-        for name, found in (("cdf", distribution.cdf(x, p)), ("lower tail", lower), ("upper tail", 1 - upper)):
-            require(np.allclose(found, levels, rtol=0, atol=2e-3), f"the {name} disagrees with the density")
-        found = np.interp(distribution.quantile(levels, p), points, below)
-        require(np.allclose(found, levels, rtol=0, atol=2e-3), "the quantiles disagree with the density")
-        found = np.sort(distribution.sample(p, DRAWS, np.random.default_rng(0))).searchsorted(x) / DRAWS
-        require(np.allclose(found, levels, rtol=0, atol=0.01), "the draws of sample() disagree with the density")
-        try:
-            stacked = distribution.logpdf(x, {name: np.full((2, 1), value) for name, value in p.items()})
-            np.testing.assert_allclose(stacked, [distribution.logpdf(x, p)] * 2)
-        except (AssertionError, TypeError, ValueError) as error:
-            raise AssertionError("logpdf() must take arrays of parameters; use NumPy, not `math` or `if`") from error
-
+        _check_formulas(distribution, p, points, below)
     # Evenly spaced quantiles have no sampling noise, so the bounds can be tight and the outcome certain.
     _check_estimator(distribution, params, np.interp((np.arange(DRAWS) + 0.5) / DRAWS, below, points))
+
+
+def _check_formulas(distribution: Distribution, p: Params, points: Array, below: Array) -> None:
+    """Check each formula against the density, whose mass `below` each of the `points` is known."""
+    levels = np.linspace(0.005, 0.995, 34)
+    x = np.interp(levels, below, points)
+
+    def require_levels(found: Array, rule: str, tolerance: float = 2e-3) -> None:
+        require(np.allclose(found, levels, rtol=0, atol=tolerance), f"{rule} with the density")
+
+    lower_tail, upper_tail = np.exp(distribution.log_tails(x, p))
+    require_levels(distribution.cdf(x, p), "the cdf disagrees")
+    require_levels(lower_tail, "the lower tail disagrees")
+    require_levels(1 - upper_tail, "the upper tail disagrees")
+    require_levels(np.interp(distribution.quantile(levels, p), points, below), "the quantiles disagree")
+    draws = np.sort(distribution.sample(p, DRAWS, np.random.default_rng(0)))
+    require_levels(draws.searchsorted(x) / DRAWS, "the draws of sample() disagree", tolerance=0.01)
+    try:
+        stacked = distribution.logpdf(x, {name: np.full((2, 1), value) for name, value in p.items()})
+        np.testing.assert_allclose(stacked, [distribution.logpdf(x, p)] * 2)
+    except (AssertionError, TypeError, ValueError) as error:
+        raise AssertionError("logpdf() must take arrays of parameters; use NumPy, not `math` or `if`") from error
 
 
 def _typical(domain: Parameter, earlier: list[Parameter]) -> float:
@@ -68,16 +91,13 @@ def _integrated(distribution: Distribution, p: Params) -> tuple[Array, Array]:
     def values(kind: type) -> list[float]:
         return [float(p[name]) for name, domain in distribution.parameters.items() if isinstance(domain, kind)]
 
-    corners = {
-        0,
-        *distribution.support,
-        *values(Location),
-        *values(TailStart),
-        *(-floor for floor in values(TailStart)),
-    }
+    # The density may bend sharply at these, so the points crowd geometrically toward each from both sides.
+    tail_starts = [sign * start for start in values(TailStart) for sign in (-1, 1)]
+    corners = {0, *distribution.support, *values(Location), *tail_starts}
     offsets = np.r_[0, np.geomspace(1e-30, 1e100, 15_000)]
     points = np.unique([corner + sign * offsets for corner in corners if math.isfinite(corner) for sign in (-1, 1)])
     points = points[(points >= distribution.support[0]) & (points <= distribution.support[1])]
+    # Gauss-Legendre quadrature between each point and the next.
     nodes, weights = np.polynomial.legendre.leggauss(3)
     half = np.diff(points) / 2
     with np.errstate(all="ignore"):

@@ -3,13 +3,13 @@
 import dataclasses
 import math
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
 from scenefit.errors import SceneError
 from scenefit.interfaces.detector import Detector, Mask, select
-from scenefit.interfaces.feature import Feature, Map
+from scenefit.interfaces.feature import Feature, Map, ValueKind
 from scenefit.running.inputs import fresh
 from scenefit.scene import Scene
 from scenefit.stats.histogram import Histogram
@@ -21,7 +21,29 @@ Layer = TypeVar("Layer", Map, Mask)
 
 
 def check_feature(feature: Feature, scene: Scene | None = None) -> None:
-    """Its maps have the scene's shape and respect masks, and `valid` and `histograms` agree with them."""
+    """Check that a feature's maps fit the scene and respect masks, and that its faster methods agree with them.
+
+    Parameters
+    ----------
+    feature : Feature
+        An instance.
+    scene : Scene, optional
+        One that suits it. By default, `sample_scene`.
+
+    Raises
+    ------
+    AssertionError
+        With the rule that it breaks.
+
+    Examples
+    --------
+    >>> class Step(Feature):
+    ...     type: str = "step"
+    ...
+    ...     def maps(self, scene):
+    ...         yield Map(np.diff(scene.luminance, append=np.nan))
+    >>> check_feature(Step())
+    """
     check_component(feature)
     scene = scene or sample_scene()
     maps = _layers(feature.maps, scene, Map)
@@ -35,24 +57,46 @@ def check_feature(feature: Feature, scene: Scene | None = None) -> None:
     valid = np.any([np.isfinite(each.expanded(scene.shape)) for each in maps], axis=0)
     require(valid.any(), "the maps hold no value at all; pass a scene that suits the feature")
     require(np.array_equal(feature.valid(fresh(scene)), valid), "valid() must be where any of the maps has a value")
-
-    hole = _check_masked_pixels_are_ignored(feature.maps, scene)
-    for each in feature.maps(_altered(scene, hole)):
-        require(np.isnan(each.values[each.sampled(hole)]).all(), "a map must be NaN where the scene is masked")
-    flat = _altered(scene, flat=True)
-    slack = 1e-4 * max(np.abs(each.values[np.isfinite(each.values)]).max(initial=0) for each in maps)
-    for whole, holed in zip(feature.maps(flat), feature.maps(_altered(flat, hole)), strict=True):
-        with np.errstate(invalid="ignore"):
-            changed = np.abs(holed.values - whole.values) > slack
-        require(not changed.any(), "a hole in a flat scene changes the values around it; let its NaN spread")
+    require(
+        feature.value_kind in (*get_args(ValueKind), None), f"value_kind must be one of {get_args(ValueKind)}, or None"
+    )
+    require(
+        not (feature.never_negative and any((each.values < 0).any() for each in maps)),
+        "a map has negative values, though the feature declares never_negative",
+    )
+    _check_holes_spread(feature, scene, maps)
 
     rows, columns = np.indices(scene.shape)
-    for where in (valid, valid & (rows * scene.shape[1] > columns * scene.shape[0])):
+    lower_left = rows * scene.shape[1] > columns * scene.shape[0]
+    for where in (valid, valid & lower_left):
         _check_histograms(list(feature.histograms(fresh(scene), where.copy())), maps, where)
+    _check_floors(feature, scene, valid, len(maps))
 
 
 def check_detector(detector: Detector, scene: Scene | None = None) -> None:
-    """Its masks are boolean and of the scene's shape, holes make no edges, and it copes with nothing to judge."""
+    """Check that a detector's masks fit the scene, that holes make no edges, and that it copes with no valid pixel.
+
+    Parameters
+    ----------
+    detector : Detector
+        An instance.
+    scene : Scene, optional
+        One that suits it. By default, `sample_scene`.
+
+    Raises
+    ------
+    AssertionError
+        With the rule that it breaks.
+
+    Examples
+    --------
+    >>> class Bright(Detector):
+    ...     type: str = "bright"
+    ...
+    ...     def masks(self, scene, valid):
+    ...         yield Mask(scene.luminance > 0.6)
+    >>> check_detector(Bright())
+    """
     check_component(detector)
     scene = scene or sample_scene()
 
@@ -80,6 +124,33 @@ def check_detector(detector: Detector, scene: Scene | None = None) -> None:
         list(detector.masks(fresh(scene), ~everywhere))
     except Exception as error:
         raise AssertionError("masks() must cope when no pixel is `valid`, as in a sparse scan") from error
+
+
+def _check_holes_spread(feature: Feature, scene: Scene, maps: list[Map]) -> None:
+    """Check that a hole is NaN in every map, and changes no value that is left."""
+    hole = _check_masked_pixels_are_ignored(feature.maps, scene)
+    for each in feature.maps(_altered(scene, hole)):
+        require(np.isnan(each.values[each.sampled(hole)]).all(), "a map must be NaN where the scene is masked")
+
+    # In a flat scene, any change beyond rounding comes from the hole's outline.
+    flat = _altered(scene, flat=True)
+    rounding = 1e-4 * max(np.abs(each.values[np.isfinite(each.values)]).max(initial=0) for each in maps)
+    for whole, holed in zip(feature.maps(flat), feature.maps(_altered(flat, hole)), strict=True):
+        with np.errstate(invalid="ignore"):
+            changed = np.abs(holed.values - whole.values) > rounding
+        require(not changed.any(), "a hole in a flat scene changes the values around it; let its NaN spread")
+
+
+def _check_floors(feature: Feature, scene: Scene, valid: Array, maps: int) -> None:
+    """Check that the histograms carry the noise floors that they are given, wherever those hold values."""
+    floors = feature.noise_floors(fresh(scene), valid.copy())
+    require(len(floors) == maps and min(floors) >= 0, "noise_floors() must give each map a floor of 0 or more")
+    for histogram in feature.histograms(fresh(scene), valid.copy(), floors=floors):
+        holds_faint_values = histogram.counts[np.abs(histogram.values) < min(floors)].any()
+        require(
+            histogram.noise_floor in floors or not holds_faint_values,
+            "histograms() must pass each of `floors` on as a histogram's noise_floor",
+        )
 
 
 def _layers(give: Callable[[Scene], Iterable[Layer]], scene: Scene, kind: type[Layer]) -> list[Layer]:
@@ -111,7 +182,7 @@ def _altered(scene: Scene, hole: Array | None = None, *, flat: bool = False) -> 
 
 
 def _check_masked_pixels_are_ignored(give: Callable[[Scene], Iterable[Any]], scene: Scene) -> Array:
-    """Returns the hole that it masked."""
+    """Check that what lies under a hole in the mask changes nothing, and return that hole."""
     hole = np.zeros(scene.shape, bool)
     hole[tuple(slice(side * 2 // 5, side * 3 // 5) for side in scene.shape)] = True
     masked = _altered(scene, hole)
@@ -134,6 +205,7 @@ def _check_histograms(histograms: list[Histogram], maps: list[Map], where: Array
         values = np.sort(each.values[each.sampled(where) & np.isfinite(each.values)])
         total = stack.counts[row].sum() + stack.zeros[row]
         require(math.isclose(total, values.size, rel_tol=1e-4), f"{about} counts {total:g} values, not {values.size}")
+        # At each edge, the count below it must lie among those that the map's ties at that edge allow.
         binned = np.cumsum(stack.counts[row]) + stack.zeros[row] * (stack.edges[1:] > 0)
         least, most = (values.searchsorted(stack.edges[1:], side) for side in ("left", "right"))
         gap = np.maximum(least - binned, binned - most).max()

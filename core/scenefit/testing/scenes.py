@@ -14,7 +14,22 @@ T = TypeVar("T")
 
 
 def sample_scene(seed: int = 0) -> Scene:
-    """A small colour scene with range and a camera: textured blocks at different depths."""
+    """Make a small colour scene with range and a camera: textured blocks at different depths.
+
+    Parameters
+    ----------
+    seed : int
+        Decides the blocks and their texture.
+
+    Returns
+    -------
+    Scene
+
+    Examples
+    --------
+    >>> sample_scene(1)
+    Scene('sample-1', 208×160, with range)
+    """
     rng, shape = np.random.default_rng(seed), (160, 208)
     colour, metres = np.full((*shape, 3), 0.5), np.full(shape, 9.0)
     for distance in np.linspace(8, 2, 30):

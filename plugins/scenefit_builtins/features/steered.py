@@ -10,9 +10,9 @@ from pydantic import Field
 
 from scenefit import Array, Map, Scene
 from scenefit.bits import bounding_box
-from scenefit.interfaces.feature import FLOOR_SHARE
 from scenefit.stats.grid import Grid
 from scenefit.stats.histogram import Histogram, Units
+from scenefit.stats.noise_floor import FLOOR_SHARE
 from scenefit.stats.tiling import Tiling
 from scenefit.tables import Labels
 from scenefit_builtins.features.direction_counts import count_directions, magnitude_summary

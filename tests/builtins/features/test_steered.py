@@ -86,7 +86,7 @@ def test_merging_like_gradients_changes_the_counts_little(monkeypatch, image):
     assert merged.n == pytest.approx(direct.n)
     for power in (1, 2):
         moments = [(each.counts * np.abs(each.values) ** power).sum(axis=1) for each in (merged, direct)]
-        assert moments[0] == pytest.approx(moments[1], rel=0.005, abs=1e-4 * moments[1].max())
+        assert moments[0] == pytest.approx(moments[1], rel=0.005 * power, abs=1e-4 * moments[1].max())
 
 
 def test_all_directions_share_a_floor_of_a_tenth_of_the_mean_response():

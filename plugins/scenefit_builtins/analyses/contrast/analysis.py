@@ -43,6 +43,7 @@ class Contrast(Analysis):
     omit_surround: OmitSurround = True
 
     column_docs: ClassVar = {"contrast": columns.LONG_TABLE}
+    terms: ClassVar = columns.TERMS
     references: ClassVar = (
         "Scholte, H. S., Ghebreab, S., Waldorp, L., Smeulders, A. W. M. and Lamme, V. A. F. (2009). Brain responses "
         "strongly correlate with Weibull image statistics when processing natural images. Journal of Vision, 9(4), 29.",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from scenefit.interfaces.presenting import Column
-from scenefit.interfaces.responses import SURROUND_FRACTION
+from scenefit.interfaces.responses import RULE_TERMS, SURROUND_FRACTION
 from scenefit.tables import Cell
 
 UNIT = "full scale/pixel"
@@ -30,6 +30,12 @@ MAIN_CHANNELS = 3
 NO_COLOUR = "no_colour"
 """The status of a colour channel of a grey picture."""
 
+TERMS = {
+    "gradient magnitude": "How steeply a channel changes at a pixel, after Gaussian smoothing. It is local contrast.",
+    "σ": "The standard deviation of that Gaussian, in pixels.",
+    "full scale": "The difference between black and white.",
+    **RULE_TERMS,
+}
 LONG_TABLE = {
     "channel": "The channel's name.",
     "sigma": "In pixels.",

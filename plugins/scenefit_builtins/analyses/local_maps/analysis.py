@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,7 +12,7 @@ from scenefit.bits import bounding_box
 from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.obstacle import Obstacle
 from scenefit.interfaces.presenting import Column, Explanation, Finding
-from scenefit.interfaces.responses import NoiseFloor, OmitSurround, Responses
+from scenefit.interfaces.responses import RULE_TERMS, NoiseFloor, OmitSurround, Responses
 from scenefit.stats.parameters import TailStart, names_of
 from scenefit.tables import Labels
 from scenefit.thumbnails import thumbnail
@@ -46,6 +46,8 @@ class LocalMaps(Analysis):
     examples: int = Field(4, ge=0, le=24, description="How many scenes to draw, evenly spaced by name.")
     noise_floor: NoiseFloor = True
     omit_surround: OmitSurround = True
+
+    terms: ClassVar = {"window": "A square of the picture that is fitted by itself.", **RULE_TERMS}
 
     @model_validator(mode="after")
     def _feasible(self) -> Self:

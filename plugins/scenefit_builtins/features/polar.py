@@ -1,0 +1,86 @@
+"""Merges gradients that are nearly the same, so that a large picture has far fewer to steer.
+
+The plane of (fx, fy) is cut into cells by angle and by log size, like a dartboard. All the gradients in a cell are
+replaced by their mean, which then counts as many times as there were. A response is linear in the gradient, so the
+mean's response is the mean of theirs, in any direction. Only the spread within a cell is lost, and a cell is no wider
+than a histogram's bin.
+
+Size is measured as |fx| + |fy|, so gradients of one size lie on a diamond and not on a circle, and angle is measured
+along that diamond. Those cells serve as well as round ones, and need neither a root nor an arctangent.
+"""
+
+import numpy as np
+
+from scenefit.jit import kernel
+from scenefit.stats.grid import Grid
+from scenefit.stats.log_bins import signed_bin32
+from scenefit.tables import Array
+
+QUARTER = 64
+"""Cells of angle in a quarter turn. Each is 1° to 2° wide."""
+STAGGER_STEP = 13
+"""Multiples of this, modulo 32, put neighbouring sectors' rings far out of step."""
+_BITS = Grid.BITS
+
+
+def merged_gradients(fx: Array, fy: Array, chosen: Array, grid: Grid) -> tuple[Array, Array, Array]:
+    """Replace the gradients in each cell of angle and size by their mean.
+
+    Parameters
+    ----------
+    fx, fy : ndarray of float32, 2-D
+        The two derivatives.
+    chosen : ndarray of bool
+        The pixels that count. Both derivatives must be finite there.
+    grid : Grid
+        Bins about zero, which reach the largest gradient magnitude. The cells' sizes follow them.
+
+    Returns
+    -------
+    fx, fy : ndarray of float32, shape (1, occupied cells)
+        Each cell's mean gradient, laid out as a map of one row.
+    amounts : ndarray of int32, shape (1, occupied cells)
+        How many gradients each stands for.
+
+    Examples
+    --------
+    >>> fx, fy = np.float32([[3, 3.002, 3]]), np.float32([[1, 1, -1]])
+    >>> fx, fy, amounts = merged_gradients(fx, fy, np.ones((1, 3), bool), Grid.with_floor(1, 4))
+    >>> fx.astype(float).round(4).tolist(), amounts.tolist()
+    ([[3.001, 3.0]], [[2, 1]])
+    """
+    sizes = grid.side + 2**Grid.BITS  # |fx| + |fy|, staggered, exceeds the magnitude by less than an octave.
+    # Two more cells follow the dartboard: one for gradients of exactly zero, and one for pixels that are not chosen.
+    cells = 4 * QUARTER * sizes + 2
+    sums, amounts = np.zeros(cells, complex), np.zeros(cells, np.int32)
+    _add_up(fx, fy, chosen, 1 / grid.unit, grid.innermost, sizes, sums, amounts)
+    occupied = np.flatnonzero(amounts[:-1] > 0)
+    sums, amounts = sums[occupied][None], amounts[occupied][None]
+    return (sums.real / amounts).astype(np.float32), (sums.imag / amounts).astype(np.float32), amounts
+
+
+@kernel
+def _add_up(
+    fx: Array, fy: Array, chosen: Array, per_unit: float, innermost: int, sizes: int, sums: Array, amounts: Array
+) -> None:
+    """Add each gradient to its cell, as the complex number fx + i·fy."""
+    f32, i32 = np.float32, np.int32  # Numba would widen every result to 64 bits, which halves the speed.
+    zero_cell, unchosen_cell = i32(amounts.size - 2), i32(amounts.size - 1)
+    cell_of = np.empty(fx.shape[1], np.uint32)
+    for y in range(len(fx)):
+        across, up, counts_here = fx[y], fy[y], chosen[y]
+        # Finding the cells vectorises and adding to them does not, so they are two loops.
+        for x in range(cell_of.size):
+            size = f32(abs(across[x]) + abs(up[x]))
+            # From rightward to leftward, fx / size falls from 1 to -1 along either half of the diamond.
+            along_half = min(i32((f32(1) - across[x] / size) * f32(QUARTER)), i32(2 * QUARTER - 1))
+            sector = along_half if up[x] >= 0 else i32(4 * QUARTER - 1 - along_half)
+            # Each sector's rings start at another size, like courses of bricks. Rings that lined up would beat against
+            # the histogram's bins, and fill some too much and others too little.
+            stagger = f32(1) + f32(i32(sector * STAGGER_STEP) & 31) * f32(1 / 256)
+            ring = min(signed_bin32(f32(size * stagger * per_unit), _BITS, innermost), i32(sizes - 1))
+            cell = i32(sector * i32(sizes) + ring) if size > 0 else zero_cell
+            cell_of[x] = cell if counts_here[x] else unchosen_cell
+        for x in range(cell_of.size):
+            sums[cell_of[x]] += complex(across[x], up[x])
+            amounts[cell_of[x]] += 1
