@@ -2,6 +2,7 @@
 
 from scenefit import Component
 from scenefit_builtins.distributions.asymmetric_ggd import AsymmetricGGD
+from scenefit_builtins.distributions.from_scipy import SciPyFamily
 from scenefit_builtins.distributions.normal import Normal
 from scenefit_builtins.distributions.one_sided_ggd import OneSidedGGD
 from scenefit_builtins.distributions.power_law import PowerLaw
@@ -17,4 +18,5 @@ COMPONENTS: list[type[Component]] = [
     Weibull,
     WeibullMixture,
     AsymmetricGGD,
+    SciPyFamily,
 ]

@@ -1,0 +1,149 @@
+"""Any continuous distribution of scipy.stats, as `scipy:NAME`."""
+
+import functools
+import sys
+from collections.abc import Collection, Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from scenefit import Array, Distribution, Params, SpecError
+from scenefit.stats import anderson_darling, null
+from scenefit.stats.likelihood import Model
+from scenefit.stats.parameters import Parameter, chosen
+from scenefit.stats.sample import QUARTERS, Sample
+from scenefit_builtins.distributions.from_scipy import search
+from scenefit_builtins.distributions.from_scipy.form import RENAMED, Form, form
+from scenefit_builtins.distributions.from_scipy.standard import CIRCULAR, TOO_SLOW, continuous, quietly
+
+PREFIX = "scipy:"
+
+
+class SciPyFamily(Distribution):
+    """Any continuous distribution of scipy.stats, such as `scipy:t`, with SciPy's names for its parameters.
+
+    Examples
+    --------
+    >>> import scenefit
+    >>> draws = np.random.default_rng(0).gamma(3, 2, size=5000)
+    >>> found = scenefit.fit(draws, {"type": "scipy:gamma", "fixed": {"loc": 0}})
+    >>> {name: round(value) for name, value in found.params.items()}
+    {'a': 3, 'loc': 0, 'scale': 2}
+    """
+
+    type: str = Field("scipy", description="`scipy:` and the distribution's name in scipy.stats.")
+
+    allows_for_noise_floor: ClassVar = True
+    references: ClassVar = (
+        "Virtanen, P., et al. (2020). SciPy 1.0: fundamental algorithms for scientific computing in Python. "
+        "Nature Methods, 17, 261–272.",
+    )
+
+    @classmethod
+    def family(cls) -> Collection[str]:
+        return continuous().keys()
+
+    @classmethod
+    def claim(cls, foreign: object) -> Mapping[str, Any] | None:
+        stats = sys.modules.get("scipy.stats")  # Whoever holds one of its objects has imported it.
+        if stats is None:
+            return None
+        unfrozen = getattr(foreign, "dist", foreign)
+        if isinstance(unfrozen, stats.rv_discrete):
+            raise SpecError(f"{unfrozen.name} is discrete, and only SciPy's continuous distributions can be fitted")
+        if not isinstance(unfrozen, stats.rv_continuous):
+            return None
+        names = [name for name, known in continuous().items() if type(known) is type(unfrozen)]
+        if not names:
+            raise SpecError("this distribution is not one of scipy.stats; subclass scenefit.Distribution for your own")
+        name = unfrozen.name if unfrozen.name in names else names[0]
+        if unfrozen is not foreign:
+            raise SpecError(
+                f"this {name} is frozen, so it has nothing to estimate; pass scipy.stats.{name} itself, or hold some "
+                f'parameters with {{"type": "{PREFIX}{name}", "fixed": {{"loc": 0}}}}'
+            )
+        return {"type": PREFIX + name}
+
+    @field_validator("type")
+    @classmethod
+    def _can_be_fitted(cls, tag: str) -> str:
+        name = tag.removeprefix(PREFIX)
+        if name == tag or name not in continuous():
+            raise ValueError(f'expected a continuous distribution of scipy.stats, as in "{PREFIX}t"')
+        if name in TOO_SLOW:
+            raise ValueError(f"{name} cannot be fitted: SciPy takes too long over each value of its density")
+        if name in CIRCULAR:
+            raise ValueError(f"{name} is for angles, and cannot be fitted on a line; use {PREFIX}{name}_line")
+        return tag
+
+    @model_validator(mode="after")
+    def _can_be_fixed(self) -> Self:
+        if not self._form.candidates["loc"].size:
+            raise ValueError(f"SciPy's {self._form.name} has no member with the fixed values {self.fixed}")
+        for shape in self._form.standard.whole_numbers:
+            if (name := RENAMED.get(shape, shape)) not in self.fixed:
+                raise ValueError(f'{name} is a whole number, so it must be given, as in "fixed": {{"{name}": 3}}')
+        return super()._can_be_fixed()  # type: ignore[operator, no-any-return]
+
+    @property
+    def _form(self) -> Form:
+        return form(self.type.removeprefix(PREFIX), tuple(sorted(self.fixed.items())))
+
+    @property
+    def parameters(self) -> Mapping[str, Parameter]:  # type: ignore[override]
+        return self._form.parameters
+
+    @property
+    def support(self) -> tuple[float, float]:  # type: ignore[override]
+        return self._form.support
+
+    def support_at(self, p: Params) -> tuple[Array, Array]:
+        return self._form.ends(p)
+
+    def logpdf(self, x: Array, p: Params) -> Array:
+        return self._form.logpdf(x, p)
+
+    def log_tails(self, x: Array, p: Params) -> tuple[Array, Array]:
+        standard = self._form.standard
+        if not standard.has_quick_tails:
+            return super().log_tails(x, p)
+        return standard.log_tails((x - p["loc"]) / p["scale"], self._form.shapes(p))
+
+    def quantile(self, u: Array, p: Params) -> Array:
+        standard = self._form.standard
+        if not standard.has_quick_quantiles:
+            return super().quantile(u, p)
+        return p["loc"] + p["scale"] * standard.quantile(u, self._form.shapes(p))
+
+    def to_scipy(self, p: Mapping[str, float]) -> Any:
+        with quietly():
+            return self._form.standard.scipy(*(p[name] for name in self._form.shape_names), p["loc"], p["scale"])
+
+    def starting_values(self, sample: Sample) -> Params:
+        return search.starting_values(self, self._form, _quartiles_of_candidates(self), sample)
+
+    def maximum_likelihood(self, sample: Sample) -> Params:
+        return search.maximise(self, self._form, _quartiles_of_candidates(self), sample)
+
+    @np.errstate(all="ignore")
+    def null(self, p: Params, n: int) -> null.Null:
+        p = {name: np.asarray(p[name], float).reshape(()) for name in self.parameters}
+        if n < null.LARGE_SAMPLE:
+            return null.calibrated(self, p, n)
+        edges = self.quantile(null.SPREAD, p)
+        model = Model.on(Sample.of(edges), self, {name: value[None] for name, value in p.items()})
+        (cdf,), (slopes,) = anderson_darling.linearised(model, edges[None])
+        return null.asymptotic(cdf, slopes)
+
+    def methods(self) -> str:
+        held = "".join(f", {name} fixed at {value:g}" for name, value in self.fixed.items())
+        return f"SciPy's {self._form.name} distribution (maximum likelihood{held})"
+
+
+@functools.lru_cache(maxsize=256)
+def _quartiles_of_candidates(family: SciPyFamily) -> Array:
+    """Of shape (3, candidates)."""
+    candidates = family._form.candidates
+    with np.errstate(all="ignore"):
+        return np.array([family.quantile(QUARTERS, chosen(candidates, i)) for i in np.arange(len(candidates["loc"]))]).T

@@ -1,0 +1,179 @@
+"""Maximum likelihood for a SciPy distribution, for many samples at once.
+
+Two things make that hard. Nothing is known of the shapes, so the search starts from the best points of a grid. And
+`loc` or `scale` may move an end of the support, past which the likelihood drops to zero. So in their place the search
+varies the margin between that end and the nearest value, on a log scale, where no step can shut a value out.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+
+from scenefit import Array, Distribution, Params, Shape
+from scenefit.stats import likelihood
+from scenefit.stats.family import Family
+from scenefit.stats.parameters import Parameter, as_columns, chosen
+from scenefit.stats.sample import Sample
+from scenefit_builtins.distributions.from_scipy.form import Form
+
+MARGINS = ("margin_below", "margin_above")
+EXTREMES = ("least", "greatest")
+OUTWARD = (-1, 1)
+MARGIN = Shape(1e-9, 1e6)
+"""In units of the values' spread."""
+ROUGH_CELLS = 48
+"""The search finds its way on a summary of the values in this many cells, and takes only its last steps on them all."""
+MOST_RAW = 20_000
+"""Past this many values, even the last steps are taken on a summary, in fine cells."""
+STARTS = 3
+
+
+@dataclass(frozen=True)
+class ByMargins:
+    """A family as the search sees it: with margins in place of the parameters that move the ends of its support.
+
+    Each row's extreme values and spread travel among the parameters, and are never estimated.
+    """
+
+    family: Distribution
+    form: Form
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return self.form.parameters | {MARGINS[side]: MARGIN for side in self.form.anchors}
+
+    @cached_property
+    def estimated(self) -> list[str]:
+        held = {*self.fixed, *self.form.anchors.values()}
+        return [name for name in self.parameters if name not in held]
+
+    @property
+    def fixed(self) -> dict[str, float]:
+        return self.form.fixed
+
+    def plain(self, p: Params) -> Params:
+        """SciPy's parameters."""
+        ends = {side: p[EXTREMES[side]] + OUTWARD[side] * p[MARGINS[side]] * p["spread"] for side in self.form.anchors}
+        placed = self.form.placed(p, ends) if ends else p
+        return {name: placed[name] for name in self.form.parameters}
+
+    def logpdf(self, x: Array, p: Params) -> Array:
+        return self.form.logpdf(x, self.plain(p))
+
+    def log_tails(self, x: Array, p: Params) -> tuple[Array, Array]:
+        return self.family.log_tails(x, self.plain(p))
+
+    def heights(self, sample: Sample, p: Params) -> Array:
+        """Each row's mean log likelihood, and −∞ where it has none."""
+        found = np.vecdot(likelihood.pointwise(cast(Family, self), sample, p), sample.weights) / sample.n
+        return np.where(np.isfinite(found), found, -np.inf)
+
+    def climb(self, sample: Sample, start: Params, tolerance: float) -> Params:
+        """The summit above each row's `start`, and NaN where none is reached."""
+        found = {name: np.full(len(sample), np.nan) for name in start}
+        if (possible := self.heights(sample, start) > -np.inf).any():
+            summit = likelihood.maximise(cast(Family, self), sample.rows(possible), chosen(start, possible), tolerance)
+            for name, values in summit.items():
+                found[name][possible] = values
+        return found
+
+
+@np.errstate(all="ignore")
+def maximise(family: Distribution, form: Form, quartiles: Array, sample: Sample) -> Params:
+    """Estimate the parameters of each row of a sample.
+
+    Parameters
+    ----------
+    family : Distribution
+        The family, for its tails.
+    form : Form
+        The same, for all else.
+    quartiles : ndarray of shape (3, candidates)
+        Those of `form.candidates`.
+    sample : Sample
+        The values.
+
+    Returns
+    -------
+    dict of ndarray
+        NaN where there is no maximum. A scale of zero marks a row whose likelihood has no bound.
+    """
+    searched, rows = ByMargins(family, form), np.arange(len(sample))
+    rough = _summary(sample)
+    starts = _starts(searched, quartiles, sample)
+    order = np.argsort(-searched.heights(rough, starts), axis=0)[:STARTS]
+
+    # The best few starts of all rows climb as one stack.
+    repeated = rough.rows(np.tile(rows, len(order)))
+    summits = searched.climb(repeated, {name: value[order, rows].ravel() for name, value in starts.items()}, 1e-7)
+    highest = searched.heights(repeated, summits).reshape(order.shape).argmax(axis=0)
+    found = chosen(summits, highest * len(sample) + rows)
+
+    fine = sample if sample.weights.shape[1] <= MOST_RAW or sample.rounded else sample.condensed
+    found = searched.climb(fine, found, 1e-11)
+    return _settled_at_ends(searched, fine, found)
+
+
+def starting_values(family: Distribution, form: Form, quartiles: Array, sample: Sample) -> Params:
+    """The likeliest start of each row, in SciPy's parameters."""
+    searched = ByMargins(family, form)
+    starts = _starts(searched, quartiles, sample)
+    best = searched.heights(_summary(sample), starts).argmax(axis=0)
+    return searched.plain({name: value[best, np.arange(len(sample))] for name, value in starts.items()})
+
+
+def _summary(sample: Sample) -> Sample:
+    is_long = sample.weights.shape[1] > 2 * ROUGH_CELLS and not sample.rounded
+    return sample.merged(sample.cuts(ROUGH_CELLS)) if is_long else sample
+
+
+def _starts(searched: ByMargins, quartiles: Array, sample: Sample) -> Params:
+    """Each candidate's shapes, with the `loc` and `scale` that match each row's quartiles: (candidates, rows)."""
+    form, fixed = searched.form, searched.fixed
+    lower, middle, upper = quartiles[:, :, None]
+    median = sample.quartiles[1]
+    scale = fixed.get("scale", sample.spread / (upper - lower))
+    if "loc" in fixed and "scale" not in fixed and any(form.bounded):  # Then the scale must bring the median too.
+        scale = np.where((median - fixed["loc"]) / middle > 0, (median - fixed["loc"]) / middle, scale)
+    p = as_columns(form.candidates) | {"loc": fixed.get("loc", median - scale * middle), "scale": scale}
+
+    extremes = _innermost_ends(sample)
+    for side, end in enumerate(form.ends(p)):
+        if side in form.anchors:  # An end that shuts values out starts about one value's spacing beyond them.
+            p[MARGINS[side]] = np.fmax(OUTWARD[side] * (end - extremes[side]) / sample.spread, 1 / sample.n)
+            if form.anchors == {side: "scale"} and side == 0:  # A lower end must stay above a fixed `loc`.
+                p[MARGINS[0]] = np.minimum(p[MARGINS[0]], (extremes[0] - fixed["loc"]) / sample.spread / 2)
+            p[MARGINS[side]] = np.clip(p[MARGINS[side]], MARGIN.low, MARGIN.high)
+    p |= dict(zip(EXTREMES, extremes, strict=True)) | {"spread": sample.spread}
+    return {name: np.broadcast_to(value, (quartiles.shape[1], len(sample))) for name, value in p.items()}
+
+
+def _innermost_ends(sample: Sample) -> tuple[Array, Array]:
+    """How far in the ends of the support may come. One may lie inside the interval that an extreme value stands for."""
+    (least, greatest), (first, last), rows = sample.extremes, sample.span, np.arange(len(sample))
+    if sample.rounded and sample.edges is not None:
+        return sample.edges[rows, first + 1], sample.edges[rows, last]
+    floor = 0 if sample.noise_floor is None else sample.noise_floor
+    return np.where(np.abs(least) < floor, floor, least), np.where(np.abs(greatest) < floor, -floor, greatest)
+
+
+def _settled_at_ends(searched: ByMargins, sample: Sample, found: Params) -> Params:
+    """SciPy's parameters, with each end of the support that a value holds back brought right up to that value."""
+    unbounded = np.zeros(len(sample), bool)
+    for side in searched.form.anchors:
+        # The nearest that an end can come, if rounding is never to shut the value out.
+        magnitude = np.abs(found[EXTREMES[side]]) + np.abs(searched.plain(found)["loc"])
+        nearest = np.maximum(8 * np.spacing(magnitude) / found["spread"], 1e-15)
+        touching = found | {MARGINS[side]: nearest}
+        near = found | {MARGINS[side]: nearest * 100}
+
+        # The density at the extreme value levels off as a finite end closes in. At a pole it keeps growing.
+        extreme = found[EXTREMES[side]][:, None]
+        growth = (searched.logpdf(extreme, as_columns(touching)) - searched.logpdf(extreme, as_columns(near)))[:, 0]
+        is_better = searched.heights(sample, touching) >= searched.heights(sample, found)
+        unbounded |= is_better & (growth > 1e-3)
+        found = found | {MARGINS[side]: np.where(is_better, nearest, found[MARGINS[side]])}
+    plain = searched.plain(found)
+    return plain | {"scale": np.where(unbounded, 0, plain["scale"])}
