@@ -1,8 +1,11 @@
 """The test of a family on correlated values: is the gap between the observed cdf and the fitted one more than noise?
 
-The gap is weighted as in the Anderson-Darling statistic, and what a change of parameters would explain is taken out.
-Both steps are linear. So the same steps, done to each replicate of the cdf's error, show what chance alone would leave.
+The gap is weighted as in the Anderson-Darling statistic, what a change of parameters would explain is taken out, and
+the rest is parted into skew and tails. These steps are linear, so they make one matrix. That matrix times each
+replicate of the cdf's error shows what chance alone would leave.
 """
+
+import functools
 
 import numpy as np
 from scipy import special
@@ -20,55 +23,71 @@ def p_value(split: Split, family: Model) -> Array:
     """Test a `family`, given at its maximum likelihood fit, on each row of `split`."""
     assert split.cells.edges is not None
     cdf, slopes = anderson_darling.linearised(family, split.cells.edges[:, 1:-1])
-    weight = np.sqrt(anderson_darling.edge_weights(cdf, LEAST_CDF_VARIANCE))[..., None]
+    weights = np.sqrt(anderson_darling.edge_weights(cdf, LEAST_CDF_VARIANCE))
+    steps = _steps(weights, slopes)
 
-    # The gap goes in front of its replicates, so that each step treats them alike: (rows, edges, 1 + replicates).
-    gaps = np.concatenate([(split.cdf - cdf)[..., None], split.cdf_replicates], axis=2, dtype=np.float32)
-    gaps *= weight.astype(np.float32)
-    noise_before = _sum_of_squares(gaps[..., 1:])
-    gaps -= _explained_by(slopes * weight, gaps)
-    noise_left = _sum_of_squares(gaps[..., 1:])
+    # Both get the shape (skew or tails, rows, pairs of edges, columns). The gap has one column.
+    gap = _by_half(steps @ (split.cdf - cdf).astype(np.float32)[..., None])
+    replicates = _by_half(steps @ split.cdf_replicates)
+    noise = variance.variance(np.einsum("hrpc,hrpc->hrc", replicates, replicates), split.share, split.layout)
+    all_noise = noise.value.sum(axis=0)
 
-    # Pair each edge with its mirror image about the median. A wrong skew moves the cdf the same way at both, and
-    # wrong tails move it in opposite ways. In a smooth map the skew is far noisier, and would drown the tails.
-    pairs = (gaps.shape[1] + 1) // 2
-    lower, upper = gaps[:, :pairs], gaps[:, ::-1][:, :pairs]
-    p_skew, p_tails = _f_test(np.array([lower + upper, lower - upper]), split, 1e-4 * noise_left)
-    either = np.minimum(p_skew, p_tails)
-    p_values = either * (2 - either)  # Šidák's allowance for two tests, 1 - (1 - p)².
+    # If the parameters explain all of one half, its gap and its noise are mere rounding error and must not be compared.
+    ratio = np.einsum("hrpc,hrpc->hr", gap, gap) / np.maximum(noise.value, 1e-4 * all_noise)
+    # Of tiles, the slow cosines decide the variance, and so it is their shape that counts.
+    dimensions = _dimensions(replicates if split.layout is None else replicates[..., : variance.SLOW])
+    p_skew, p_tails = special.fdtrc(dimensions, dimensions * noise.freedom, ratio)
+
+    least = np.minimum(p_skew, p_tails)
+    p_values = least * (2 - least)  # Šidák's allowance for two tests, 1 - (1 - p)².
     if split.cells.symmetric is not None:  # These rows can have no skew.
         p_values = np.where(split.cells.symmetric, p_tails, p_values)
 
     # With no more distinct values than parameters, any gap is explained and nothing is left to test.
-    return np.where(noise_left < 1e-8 * noise_before, np.nan, p_values)
+    noise_before_steps = np.vecdot(weights**2, split.cdf_variance)
+    return np.where(all_noise < 1e-8 * noise_before_steps, np.nan, p_values)
 
 
-def _explained_by(slopes: Array, gaps: Array) -> Array:
-    """The part of `gaps` that a change of parameters would close: their least squares fit by the cdf's `slopes`."""
-    slopes = np.where(np.isfinite(slopes), slopes, 0)
+def _steps(weights: Array, slopes: Array) -> Array:
+    """For each row, the matrix that weighs a gap, takes out what the parameters explain, and pairs the edges.
+
+    A change of parameters moves the cdf along its `slopes`. So what they explain of a gap is its least squares fit by
+    those, which is ``slopes @ solver @ gap``.
+    """
+    slopes = np.where(np.isfinite(slopes), slopes, 0) * weights[..., None]
     slopes /= np.maximum(np.sqrt(np.vecdot(slopes.mT, slopes.mT))[:, None], 1e-30)
     ridge = 1e-10 * np.eye(slopes.shape[2])  # A parameter that is held has no slope.
-    solver = np.linalg.solve(slopes.mT @ slopes + ridge, slopes.mT)
-    return slopes.astype(np.float32) @ (solver.astype(np.float32) @ gaps)
+    solver = np.linalg.inv(slopes.mT @ slopes + ridge) @ slopes.mT
+
+    pairing = _pairing(weights.shape[1])
+    steps = pairing - (pairing @ slopes.astype(np.float32)) @ solver.astype(np.float32)
+    steps *= weights[:, None].astype(np.float32)
+    return steps
 
 
-def _f_test(gaps: Array, split: Split, least_noise: Array) -> Array:
-    """The p-value of the squared length of a gap, which stands before its replicates: (..., rows, edges, 1 + those).
+@functools.cache
+def _pairing(edges: int) -> Array:
+    """The matrix that adds each edge to its mirror image about the median, above the one that subtracts it.
 
-    `least_noise` keeps a gap and a noise that are both mere rounding error from being compared.
+    A wrong skew moves the cdf the same way at both, and wrong tails move it in opposite ways. The two are tested apart
+    because in a smooth map the skew is far noisier, and in one sum it would drown the tails.
     """
-    squares = np.einsum("...er,...er->...r", gaps, gaps)
-    noise = variance.variance(squares[..., 1:], split.share, split.layout)
-
-    # Gaps at nearby edges move together, so the squared length is like a χ² with far fewer degrees of freedom than
-    # there are edges. Satterthwaite's (1946) count is tr(C)² / tr(C²), for their covariance C. It is taken from the
-    # slow cosines, since those decide the variance. The replicates' inner products have the same traces as C.
-    trusted = gaps[..., 1:] if split.layout is None else gaps[..., 1 : 1 + variance.SLOW]
-    products = (trusted.mT @ trusted).astype(float)
-    dimensions = np.fmax(np.einsum("...ii", products) ** 2 / _sum_of_squares(products), 1)
-    ratio = squares[..., 0] / np.maximum(noise.value, least_noise / (gaps.shape[-1] - 1))
-    return special.fdtrc(dimensions, dimensions * noise.freedom, ratio)
+    lower = np.eye(edges, dtype=np.float32)[: (edges + 1) // 2]
+    upper = lower[:, ::-1]
+    return np.concatenate([lower + upper, lower - upper])
 
 
-def _sum_of_squares(stack: Array) -> Array:
-    return np.einsum("...ij,...ij->...", stack, stack)
+def _by_half(paired: Array) -> Array:
+    """Give the two halves of what `_pairing` makes an axis of their own, in front."""
+    rows, _, columns = paired.shape
+    return paired.reshape(rows, 2, -1, columns).swapaxes(0, 1)
+
+
+def _dimensions(replicates: Array) -> Array:
+    """The degrees of freedom of the χ² that the squared length of such columns resembles (Satterthwaite 1946).
+
+    Gaps at nearby edges move together, so this is far less than the number of edges. It is tr(C)² / tr(C²) for their
+    covariance C, and the matrix of the columns' inner products has the same two traces.
+    """
+    products = (replicates.mT @ replicates).astype(float)
+    return np.fmax(np.einsum("...ii", products) ** 2 / np.einsum("...ij,...ij", products, products), 1)

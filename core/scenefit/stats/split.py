@@ -101,6 +101,11 @@ class Split:
         running_sum = np.tri(cells - 1, cells, dtype=np.float32)  # Far quicker than `cumsum` along a middle axis.
         return running_sum @ self.replicates
 
+    @cached_property
+    def cdf_variance(self) -> Array:
+        """The variance of `cdf` if the units were independent: (rows, cells - 1)."""
+        return np.vecdot(self.cdf_replicates, self.cdf_replicates) / self.replicates.shape[2]
+
 
 def wide_bins(sample: Sample) -> Sample:
     """A histogram's sample in the wider bins in which its units are counted."""

@@ -82,18 +82,19 @@ def variance(squares: Array, share: Array, layout: Layout) -> Variance:
        1331-1352.
     """
     most_freedom = effective_units(share) - 1
-    of_all = squares.mean(axis=-1, dtype=float)
     if layout is None or squares.shape[-1] <= QUICK_FROM:
+        of_all = squares.mean(axis=-1, dtype=float)
         return Variance(of_all, np.broadcast_to(most_freedom, of_all.shape))
+    means = squares @ _averaging(squares.shape[-1])
+    of_slowest, of_slow, of_all, of_quick = means[..., 0], means[..., 1], means[..., 2], means[..., 3]
 
     # Tiles that resemble their neighbours cancel in the quick cosines, and add up in the slow ones as they do in the
     # statistic. So the slow ones are right. They are few and noisy, though, and may come out low by chance.
-    of_slowest, of_slow = squares[..., :SLOWEST].mean(axis=-1), squares[..., :SLOW].mean(axis=-1)
     largest = np.maximum(np.maximum(of_slowest, of_slow), of_all)
 
     # The further the quick cosines fall short, the fewer cosines the estimate rests on. The cube is set by simulation:
     # it leaves 8 degrees of freedom at a half, and 2 at a third.
-    quick_share = np.minimum(squares[..., QUICK_FROM:].mean(axis=-1) / largest, 1)
+    quick_share = np.minimum(of_quick / largest, 1)
     return Variance(largest, np.maximum(most_freedom * quick_share**3, SLOWEST))
 
 
@@ -105,6 +106,14 @@ def common_freedom(freedom: Array) -> Array:
     """
     known = np.isfinite(freedom)
     return known.sum(axis=0) / np.where(known, 1 / freedom, 0).sum(axis=0)
+
+
+@functools.cache
+def _averaging(cosines: int) -> Array:
+    """Columns that take the means over the slowest, the slow, all and the quick cosines. One product does all four."""
+    place = np.arange(cosines)
+    chosen = np.column_stack([place < SLOWEST, place < SLOW, place >= 0, place >= QUICK_FROM])
+    return chosen / chosen.sum(axis=0)
 
 
 @functools.cache
