@@ -12,7 +12,7 @@ from scipy import ndimage
 import scenefit
 from scenefit import Map, Mask, Scene, testing
 from scenefit.interfaces.obstacle import Obstacle
-from scenefit.interfaces.responses import bin_scene
+from scenefit.interfaces.responses import bin_scene, check_fit_count
 from scenefit.stats.fitting import Fitter, Rule
 from scenefit_builtins.detectors.regions import GridRegions
 from scenefit_builtins.distributions import SymmetricWeibull
@@ -201,3 +201,10 @@ def test_many_regions_and_directions_take_the_memory_of_one():
     tracemalloc.stop()
     assert rows == 140 * 361
     assert peak < 100e6
+
+
+def test_too_many_fits_of_a_scene_are_refused():
+    grid = GridRegions(rows=32, columns=32)
+    check_fit_count(Steered(), grid, 3)
+    with pytest.raises(ValueError, match="1,024 regions × 361 maps × 1 distribution make 369,664 fits"):
+        check_fit_count(Steered(directions=720), grid, 1)

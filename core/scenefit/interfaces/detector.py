@@ -93,6 +93,11 @@ class Detector(Component):
         """A short noun phrase for what it selects, for findings."""
         return f"the pixels that {self.type} selects"
 
+    @property
+    def mask_count(self) -> int:
+        """How many masks it gives of a scene, if its settings can make those many. Specs are limited by this."""
+        return 1
+
     def methods_for(self, labels: Sequence[Labels]) -> str:
         """Give the Methods text for the masks with these labels, which are those that some scene gave."""
         return self.methods()

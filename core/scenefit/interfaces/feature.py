@@ -88,6 +88,11 @@ class Feature(Component):
         """The values' unit, for tables and axes."""
         return ""
 
+    @property
+    def rows_per_mask(self) -> int:
+        """How many histograms it gives of each mask, if its settings can make those many. Specs are limited by this."""
+        return 1
+
     def obstacle(self, scene: Scene, where: Array) -> Obstacle | None:
         """Say why the values at the pixels `where` cannot be fitted in this scene, if they cannot."""
         return None

@@ -22,7 +22,7 @@ from scenefit.scene import Scene
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.surround import uniform_surround
 from scenefit.tables import Array
-from scenefit.text import joined
+from scenefit.text import count_of, joined
 
 NoiseFloor = Annotated[
     bool,
@@ -53,6 +53,8 @@ SURROUND_FRACTION = Column(
     main=False,
 )
 
+MOST_FITS = 150_000
+"""Of one scene. Their rows of the result tables take about 300 MB while they are written."""
 NEGLIGIBLE_CHANGE = 0.01
 """As a share of the mean absolute response: a tenth of the noise floor."""
 MOSTLY_SURROUND = Obstacle(
@@ -209,6 +211,36 @@ def bin_scene(
     """
     responses = Responses.of(scene, feature, noise_floor=noise_floor and step is None, omit_surround=omit_surround)
     yield from responses.binned(where, step, tiled)
+
+
+def check_fit_count(feature: Feature, where: Detector | None, distributions: int) -> None:
+    """Refuse settings that ask for more fits of each scene than memory should hold. Call it from a validator.
+
+    Parameters
+    ----------
+    feature : Feature
+    where : Detector or None
+    distributions : int
+        How many are fitted to each histogram.
+
+    Raises
+    ------
+    ValueError
+        With the cure.
+
+    Examples
+    --------
+    >>> from scenefit_builtins.features import Steered
+    >>> check_fit_count(Steered(directions=720), None, 3)
+    """
+    masks = where.mask_count if where else 1
+    fits = masks * feature.rows_per_mask * distributions
+    if fits > MOST_FITS:
+        raise ValueError(
+            f"{count_of(masks, 'region')} × {count_of(feature.rows_per_mask, 'map')} × "
+            f"{count_of(distributions, 'distribution')} make {fits:,} fits a scene, and the limit is {MOST_FITS:,}; "
+            "use fewer regions, directions or distributions"
+        )
 
 
 def rules_in_words(noise_floor: bool, omit_surround: bool) -> str:

@@ -24,6 +24,10 @@ class GridRegions(Detector):
     rows: int = Field(3, ge=1, le=32, description="Cells down.")
     columns: int = Field(3, ge=1, le=32, description="Cells across.")
 
+    @property
+    def mask_count(self) -> int:
+        return self.rows * self.columns
+
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
         height, width = scene.shape
         for row, column in np.ndindex(self.rows, self.columns):
@@ -51,6 +55,10 @@ class Window(Detector):
         if len(set(radii)) < len(radii):
             raise ValueError("a radius is given twice")
         return radii
+
+    @property
+    def mask_count(self) -> int:
+        return len(self.radii)
 
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
         return iter(scene.cached(self, lambda: [self._mask(scene, radius) for radius in self.radii]))
@@ -91,6 +99,10 @@ class MaskRegions(Detector):
 
     def __hash__(self) -> int:
         return hash(tuple(self.regions.items()))
+
+    @property
+    def mask_count(self) -> int:
+        return len(self.regions)
 
     def masks(self, scene: Scene, valid: Array) -> Iterator[Mask]:
         for name, path in self.regions.items():

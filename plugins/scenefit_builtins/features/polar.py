@@ -44,10 +44,10 @@ def merged_gradients(fx: Array, fy: Array, chosen: Array, grid: Grid) -> tuple[A
 
     Examples
     --------
-    >>> fx, fy = np.float32([[3, 3.002, 3]]), np.float32([[1, 1, -1]])
+    >>> fx, fy = np.float32([[3.002, 3.004, 3]]), np.float32([[1, 1, -1]])
     >>> fx, fy, amounts = merged_gradients(fx, fy, np.ones((1, 3), bool), Grid.with_floor(1, 4))
     >>> fx.astype(float).round(4).tolist(), amounts.tolist()
-    ([[3.001, 3.0]], [[2, 1]])
+    ([[3.003, 3.0]], [[2, 1]])
     """
     sizes = grid.side + 2**Grid.BITS  # |fx| + |fy|, staggered, exceeds the magnitude by less than an octave.
     # Two more cells follow the dartboard: one for gradients of exactly zero, and one for pixels that are not chosen.

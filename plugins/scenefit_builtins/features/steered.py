@@ -75,6 +75,10 @@ class Steered(GaussianFeature):
         reported = self.directions if self.directions % 2 else self.directions // 2
         return np.arange(reported) * 360 / self.directions
 
+    @property
+    def rows_per_mask(self) -> int:
+        return len(self.angles) + 1
+
     def maps(self, scene: Scene) -> Iterator[Map]:
         fx, fy = self.derivatives(scene, *self.map_places(scene))
         for angle in self.angles.tolist():
