@@ -119,14 +119,16 @@ def _draw_values(ax: Any, dots: "pd.DataFrame", rows: list[str], column: Column,
     from scenefit.plotting import GREY
 
     rng = np.random.default_rng(0)
-    size = 5.5 if len(dots) <= 50 * len(rows) else 3.5
+    size, opacity = (6, 0.8) if len(dots) <= 50 * len(rows) else (3.5, 0.6)
     for row, group in enumerate(rows):
         values = dots.loc[dots["group"] == group, "value"]
         heights = row + rng.uniform(-0.3, 0.3, len(values))  # Scattered, so that equal values do not hide each other.
         colour = colours.get(group, GREY)
-        ax.plot(values, heights, ".", markersize=size, alpha=0.6, markeredgewidth=0, color=colour)
+        ax.plot(values, heights, ".", markersize=size, alpha=opacity, markeredgewidth=0, color=colour)
     if column.kind == "positive" and dots["value"].max() > WIDEST_LINEAR * dots["value"].min() > 0:
         ax.set_xscale("log")
+    else:  # A common factor such as 1e−4 would be written over the axis's label.
+        ax.ticklabel_format(axis="x", scilimits=(-8, 8), useOffset=False)
 
 
 def _draw_estimates(ax: Any, estimates: "pd.DataFrame", rows: list[str], scale: float) -> None:
