@@ -97,12 +97,7 @@ def _folders(scene_set: SceneSet) -> list[str]:
     folders = scene_set.labels("group")
     if len(set(folders)) == 1:  # A manifest or table may give a whole set one group. Then the names tell the folders.
         folders = [posixpath.dirname(name) for name in scene_set.labels("scene")]
-    paths = {folder: folder.split("/") for folder in set(folders)}
-    for depth in range(1, max(map(len, paths.values()))):
-        above = {folder: "/".join(path[:depth]) for folder, path in paths.items()}
-        if len(set(above.values())) >= FEWEST_CLUSTERS:
-            return [above[folder] for folder in folders]
-    return folders
+    return clusters.folders(folders)
 
 
 def _full_labels(sets: list[SceneSet], column: str) -> list[list[str]]:

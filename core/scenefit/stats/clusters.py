@@ -76,7 +76,9 @@ def assign(
     if labels is not None:
         return Clusters(_numbered(labels), unit)
     if len(set(groups)) >= FEWEST_CLUSTERS:
-        return Clusters(_numbered(f"{group}/" for group in folders(groups)), "folder")  # The top folder's name is empty.
+        return Clusters(
+            _numbered(f"{group}/" for group in folders(groups)), "folder"
+        )  # The top folder's name is empty.
     if films is not None and not all(map(_is_empty, films)):
         return Clusters(_numbered(films), "film")
     return Clusters(np.arange(len(groups)), "scene")

@@ -9,6 +9,7 @@ from scenefit_builtins.analyses.edge_maps.analysis import EdgeMaps
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
 from scenefit_builtins.analyses.fit_overlay import FitOverlay
 from scenefit_builtins.analyses.fragmentation.analysis import Fragmentation
+from scenefit_builtins.analyses.joint.analysis import Joint
 from scenefit_builtins.analyses.lgn.analysis import LGN
 from scenefit_builtins.analyses.local_maps.analysis import LocalMaps
 from scenefit_builtins.analyses.range_prior.analysis import RangePriorAnalysis
@@ -25,6 +26,7 @@ COMPONENTS: list[type[Component]] = [
     Stimuli,
     LGN,
     Brisque,
+    Joint,
     Contrast,
     LocalMaps,
 ]

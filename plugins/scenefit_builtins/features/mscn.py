@@ -6,7 +6,8 @@ from typing import ClassVar, Literal
 from pydantic import Field
 
 from scenefit import Feature, Map, Scene
-from scenefit_builtins.filters.mscn import NEIGHBOURS, mscn, neighbour_products
+from scenefit_builtins.filters.mscn import NEIGHBOURS, mscn
+from scenefit_builtins.filters.neighbours import shifted
 
 
 class MSCN(Feature):
@@ -32,8 +33,8 @@ class MSCN(Feature):
         if not self.products:
             yield Map(coefficients)
             return
-        for neighbour in NEIGHBOURS:
-            yield Map(neighbour_products(coefficients, neighbour), {"neighbour": neighbour})
+        for neighbour, (down, right) in NEIGHBOURS.items():
+            yield Map(coefficients * shifted(coefficients, down, right), {"neighbour": neighbour})
 
     def methods(self) -> str:
         coefficients = "mean-subtracted, contrast-normalised (MSCN) luminance in a 7×7 Gaussian window"

@@ -1,4 +1,4 @@
-"""Mean-subtracted, contrast-normalised (MSCN) coefficients, and the products of neighbouring ones."""
+"""Mean-subtracted, contrast-normalised (MSCN) coefficients, and the half-size picture that BRISQUE also uses."""
 
 import numpy as np
 
@@ -46,30 +46,6 @@ def mscn(image: Array) -> Array:
     mean_square = gaussian_smoothed(np.square(centred), SIGMA, radius=RADIUS)
     _normalise(centred.ravel(), mean.ravel(), mean_square.ravel())
     return centred
-
-
-def neighbour_products(values: Array, neighbour: str) -> Array:
-    """Multiply each value by one of its neighbours.
-
-    Parameters
-    ----------
-    values : ndarray of float, 2-D
-    neighbour : {"horizontal", "vertical", "diagonal", "antidiagonal"}
-        The one to the right, below, below right or below left.
-
-    Returns
-    -------
-    ndarray
-        NaN where there is no such neighbour.
-
-    Examples
-    --------
-    >>> neighbour_products(np.array([[1.0, 2.0], [3.0, 4.0]]), "antidiagonal").tolist()
-    [[nan, 6.0], [nan, nan]]
-    """
-    down, right = NEIGHBOURS[neighbour]
-    beyond = np.pad(values, [(0, 1), (1, 1)], constant_values=np.nan)
-    return values * beyond[down : down + len(values), 1 + right : 1 + right + values.shape[1]]
 
 
 def halved(image: Array) -> Array:
