@@ -125,14 +125,19 @@ def _leave_one_out(numerators: Array, denominators: Array) -> tuple[Array, Array
 @kernel
 def _cross_products(part: Array, whole: Array) -> Array:
     """The share of `part` in Σxx and in each Σxy, about the means of the curve `whole`, and with x at its bin means."""
-    counts = whole[0]
+    totals, occupied = np.zeros(len(whole)), 0
+    for bin_ in range(whole.shape[1]):  # Numba takes seconds longer to compile NumPy's own sums.
+        occupied += whole[0, bin_] > 0
+        for row in range(len(whole)):
+            totals[row] += whole[row, bin_]
+
     products = np.zeros(len(whole) - 1)
-    if np.count_nonzero(counts) < 2:  # Or rounding noise would pass for a spread in x.
+    if occupied < 2:  # Or rounding noise would pass for a spread in x.
         return products
-    means = whole.sum(axis=1) / counts.sum()
-    for bin_ in np.flatnonzero(counts):
-        x = whole[1, bin_] / counts[bin_] - means[1]
-        products[0] += x * x * part[0, bin_]
-        for row in range(2, len(whole)):
-            products[row - 1] += x * (part[row, bin_] - means[row] * part[0, bin_])
+    for bin_ in range(whole.shape[1]):
+        if count := part[0, bin_]:
+            x = whole[1, bin_] / whole[0, bin_] - totals[1] / totals[0]
+            products[0] += x * x * count
+            for row in range(2, len(whole)):
+                products[row - 1] += x * (part[row, bin_] - count * totals[row] / totals[0])
     return products
