@@ -11,7 +11,7 @@ from scenefit.stats.assessment import Assessor
 from scenefit.stats.family import Family
 from scenefit.stats.fits import STATUS_NOTES, ZEROS_SET_ASIDE, Fits
 from scenefit.stats.histogram import Histogram
-from scenefit.stats.parameters import Params, TailStart, as_columns, chosen, covered, names_of
+from scenefit.stats.parameters import Location, Params, TailStart, as_columns, chosen, covered, names_of
 from scenefit.stats.sample import Sample
 from scenefit.stats.verdict import Rule, Tested
 from scenefit.tables import Array
@@ -199,9 +199,13 @@ class Fitter:
             return self._has_bare_zeros
         spoilt = (status == "at_bound") | (status == "no_solution")
         if not names_of(TailStart, distribution.parameters):
-            zero = np.zeros(len(status))
-            height = distribution.logpdf(zero[:, None], as_columns(params))[:, 0]
-            spike = ~np.isfinite(height) | likelihood.has_cusp(distribution, params, zero, self.sample.spread)
+            peak = np.zeros(len(status))
+            height = distribution.logpdf(peak[:, None], as_columns(params))[:, 0]
+            for name in names_of(Location, distribution.parameters)[:1]:
+                # A search may stop just short of the zeros, where no other value is nearer to them.
+                nearest = np.where(self.sample.weights > 0, np.abs(self.sample.values), np.inf).min(axis=1)
+                peak = np.where(np.abs(params[name]) < nearest, params[name], 0)
+            spike = ~np.isfinite(height) | likelihood.has_cusp(distribution, params, peak, self.sample.spread)
             spoilt |= spike & (status == "ok")
         return spoilt & self._has_bare_zeros
 

@@ -202,3 +202,11 @@ def test_several_distributions_are_set_against_the_best(per):
     assert (weibull.gap_bits, normal.gap_to) == (0, "symmetric_weibull")
     assert normal.gap_low < normal.gap_bits == pytest.approx(lead.mean() / np.log(2), 0.03)
     assert "gap_bits" not in run(images, per=per).fits
+
+
+@pytest.mark.parametrize(("border", "counted"), [(1, True), (60, False)])
+def test_black_pixels_count_until_they_would_make_a_spike(border, counted):
+    picture = np.pad(rng(0).normal(0.5, 0.1, (100, 100)), border)
+    [row] = run([picture], "luminance").fits.itertuples()
+    assert row.mu == pytest.approx(0.5, abs=0.02)
+    assert (row.n == picture.size) == counted == ("set aside" not in row.note)
