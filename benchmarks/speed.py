@@ -1,6 +1,6 @@
 """Times the fragmentation study and `scenefit.fit` against their peers, on one core and on the same arrays.
 
-    python benchmarks/speed.py DATA [fragmentation] [sizes] [fit] [specs]
+    python benchmarks/speed.py DATA [fragmentation] [binning] [sizes] [fit] [specs]
 
 DATA holds the folders vanhateren and photos (BSDS500). Times are CPU time, the best of a few turns.
 """
@@ -17,6 +17,8 @@ from timing import best_times, sized
 from yardstick import opencv_fragmentation
 
 import scenefit
+from scenefit.interfaces.responses import bin_scene
+from scenefit_builtins.features import Steered
 
 MOMENTS = {"type": "one_sided_ggd", "estimator": "moments"}
 
@@ -44,6 +46,18 @@ def pictures(folder):
 def fragmentation(data):
     for folder in ("vanhateren", "photos"):
         against_yardstick(folder, pictures(data / folder))
+
+
+def binning(data):
+    """The part of the study that converts, filters and counts, before any fit."""
+
+    def histograms(image, feature):
+        return list(bin_scene(scenefit.Scene(image), feature))
+
+    for folder in ("vanhateren", "photos"):
+        image = next(pictures(data / folder))
+        sampled, whole = best_times([partial(histograms, image, Steered(stride=each)) for each in (None, 1)], 20)
+        print(f"binning, {folder}: {sampled * 1e3:.1f} ms; at every pixel {whole * 1e3:.1f} ms")
 
 
 def sizes(data):
@@ -78,7 +92,7 @@ def specs(data):
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    parts = {part.__name__: part for part in (fragmentation, sizes, fit, specs)}
+    parts = {part.__name__: part for part in (fragmentation, binning, sizes, fit, specs)}
     with threadpool_limits(1):
         for name in sys.argv[2:] or parts:
             parts[name](Path(sys.argv[1]))
