@@ -135,7 +135,8 @@ def _cross_products(part: Array, whole: Array) -> Array:
     if occupied < 2:  # Or rounding noise would pass for a spread in x.
         return products
     for bin_ in range(whole.shape[1]):
-        if count := part[0, bin_]:
+        count = part[0, bin_]
+        if count > 0:
             x = whole[1, bin_] / whole[0, bin_] - totals[1] / totals[0]
             products[0] += x * x * count
             for row in range(2, len(whole)):
