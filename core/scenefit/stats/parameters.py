@@ -139,6 +139,6 @@ def as_columns(params: Params) -> Params:
     return {name: np.asarray(value, float)[..., None] for name, value in params.items()}
 
 
-def chosen(params: Params, rows: Array) -> Params:
-    """The parameters of the `rows` that a mask or an array of indices picks."""
+def chosen(params: Params, rows: Array | np.integer) -> Params:
+    """The parameters of the `rows` that a mask, an index or an array of them picks."""
     return {name: value[rows] for name, value in params.items()}

@@ -48,24 +48,32 @@ def by_pattern_search(
     scratch: Array,
 ) -> float:
     """Try a `step` to each side of `centre`, take it if it helps, and shrink it until it is `finest`."""
+    avoids_values = gamma < 1 and x.size > 1
+    centre = _between_values(x, centre, floor) if avoids_values else centre
     least, direction = _condensed_cost(x, w, centre, floor, censored, scale, gamma, ratio, scratch), 1.0
     while step > finest:
         for _ in range(2):
             trial = centre + direction * step
-            cost = _condensed_cost(x, w, trial, floor, censored, scale, gamma, ratio, scratch)
-            if cost < least:
-                centre, least = trial, cost
-                break
+            trial = _between_values(x, trial, floor) if avoids_values else trial
+            if trial != centre:
+                cost = _condensed_cost(x, w, trial, floor, censored, scale, gamma, ratio, scratch)
+                if cost < least:
+                    centre, least = trial, cost
+                    break
             direction = -direction
         step /= SHRINK
-    if gamma >= 1 or abs(centre) < floor:
+    return centre
+
+
+@kernel
+def _between_values(x: Array, centre: float, floor: float) -> float:
+    """The point halfway between the values around `centre`. On a bin's value, its whole weight would make a cusp."""
+    if abs(centre) < floor:
         return centre
-    # On a bin's value, its whole weight would count as a cusp. So settle halfway between two.
     above = min(max(count_below(x, centre), 1), x.size - 1)
-    below = x[above - 1]
-    if censored and below < 0 < x[above]:  # The floor lies between these two, so its end stands in for one.
-        return (floor + x[above]) / 2 if centre > 0 else (below - floor) / 2
-    return (below + x[above]) / 2
+    if floor and x[above - 1] < floor and x[above] > -floor:  # One of the two lies within the floor or across it.
+        return floor if centre > 0 else -floor
+    return (x[above - 1] + x[above]) / 2
 
 
 @kernel

@@ -72,6 +72,7 @@ def _fit_rows(
             censored, w = w[start:end].sum(), w.copy()
             w[start:end] = 0
         centre, step = starts[row], reach[row]
+        # Most filter responses are centred well within their floor, where no search is needed.
         try_floor = step > 0 and censored > 0 and abs(centre) < 2 * floor
         if try_floor:
             centre = 0.0

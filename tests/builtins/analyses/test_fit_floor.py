@@ -210,3 +210,10 @@ def test_black_pixels_count_until_they_would_make_a_spike(border, counted):
     [row] = run([picture], "luminance").fits.itertuples()
     assert row.mu == pytest.approx(0.5, abs=0.02)
     assert (row.n == picture.size) == counted == ("set aside" not in row.note)
+
+
+@pytest.mark.parametrize(("side", "per", "cure"), [(32, "scene", "fewer regions"), (4, "collection", '"per": "scene"')])
+def test_more_fits_than_memory_should_hold_are_refused(side, per, cure):
+    grid = {"type": "grid", "rows": side, "columns": side}
+    with pytest.raises(scenefit.SpecError, match=cure):
+        run([draws(0)], {"type": "steered", "directions": 720}, where=grid, per=per)

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from scenefit import Analysis, Array, Combined, Feature, Measurement, Plot, Results, Scene
 from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.presenting import Column
-from scenefit.interfaces.responses import NoiseFloor, OmitSurround, Responses
+from scenefit.interfaces.responses import NoiseFloor, OmitSurround, Responses, check_fit_count
 from scenefit.stats.verdict import Rule
 from scenefit.tables import Labels, Table, from_rows
 from scenefit_builtins.analyses.fit import figures, headlines, outlines, pooling, scene_fits, words
@@ -70,6 +70,13 @@ class FitAnalysis(Analysis):
             raise ValueError(f"wide names {unknown[0]!r}, which is not fitted; choose from {', '.join(types)}")
         return self
 
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        check_fit_count(self.feature, self.where, len(self.distributions))
+        if self.per == "collection":
+            pooling.check_histogram_count(self.feature.rows_per_mask * (self.where.mask_count if self.where else 1))
+        return self
+
     @property
     def fitting(self) -> Fitting:
         """What is fitted, and how."""
@@ -115,11 +122,7 @@ class FitAnalysis(Analysis):
         is_response = self.feature.value_kind == "response"
         for binned in fitting.binned(responses, tiled=False):
             arrays.update(share.packed() for share in pooling.shares(binned, is_response))
-            if len(arrays) > pooling.MOST_HISTOGRAMS:
-                raise responses.scene.error(
-                    f"a collection can merge {pooling.MOST_HISTOGRAMS:,} histograms a scene, and this has more; use "
-                    'fewer regions or maps, or "per": "scene"'
-                )
+            pooling.check_histogram_count(len(arrays))  # A plugin need not say beforehand how many it gives.
             found.add(fitting.fit(binned, tested=False), outlined=False)
         return Measurement(arrays=arrays)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from scenefit import Array, Distribution, Location, Shape
 from scenefit.interfaces.presenting import Column
+from scenefit.interfaces.responses import FLOOR_FRACTION, SURROUND_FRACTION
 from scenefit.stats.fits import reported
 from scenefit.tables import Cell, Labels
 from scenefit_builtins.analyses.fit import outlines
@@ -17,18 +18,7 @@ from scenefit_builtins.phrases import label_text, worded
 
 ARRAY = "headlines"
 """The stored array that lists the headlines, so that nothing need read them back from the names of columns."""
-SHARES = {
-    "floor_fraction": Column(
-        "share within the noise floor",
-        "The share of the responses that are below a tenth of their mean absolute size, and count as one interval.",
-        main=False,
-    ),
-    "surround_fraction": Column(
-        "share left out as surround",
-        "The share of the picture that is a uniform frame, letterbox or plain ground, which the fits leave out.",
-        main=False,
-    ),
-}
+SHARES = {"floor_fraction": FLOOR_FRACTION, "surround_fraction": SURROUND_FRACTION}
 
 
 class Headline(NamedTuple):
@@ -98,13 +88,13 @@ class Headlines:
     def add(self, fitted: Fitted, *, outlined: bool = True) -> None:
         """Take what stands for the scene from one stack."""
         whole = fitted.fitter.whole
-        has_pool = whole.symmetric is not None and bool(whole.symmetric.any())
-        had_pool = bool(self.found) and self.found[0].is_pool
+        pools = [] if whole.symmetric is None else np.flatnonzero(whole.symmetric).tolist()
+        has_pool, had_pool = bool(pools), bool(self.found) and self.found[0].is_pool
         if has_pool and not had_pool:  # The first pool takes the place of all that came before it.
             self.cells, self.outlines, self.found, self._values, self._censored = {}, {}, [], 0, 0
         if had_pool and not has_pool:
             return
-        rows = np.flatnonzero(whole.symmetric).tolist() if has_pool else range(len(whole))
+        rows = pools or range(len(whole))
 
         for row in rows:
             self._values += whole.n[row]

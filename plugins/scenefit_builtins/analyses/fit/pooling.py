@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from scenefit import Array, Fit
+from scenefit import Array, Fit, SpecError
 from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.obstacle import Obstacle
 from scenefit.interfaces.responses import Binned
@@ -59,6 +59,15 @@ class Share:
     def key(self) -> str:
         """What it has in common with the other scenes' histograms that it is added to."""
         return json.dumps([self.labels, self.symmetric])
+
+
+def check_histogram_count(count: int) -> None:
+    """Refuse to merge more histograms of each scene than memory and the disk should hold."""
+    if count > MOST_HISTOGRAMS:
+        raise SpecError(
+            f"a collection can merge {MOST_HISTOGRAMS:,} histograms of each scene, and this has more; use fewer "
+            'regions or maps, or "per": "scene"'
+        )
 
 
 def shares(binned: Binned, is_response: bool) -> Iterator[Share]:

@@ -62,7 +62,7 @@ def peak_share(fx: Array, fy: Array, where: Array | None = None) -> float:
     largest = np.abs(gradient.view(np.float32)).max()  # Dividing by it keeps the powers within single precision.
     if not largest > 0:
         return math.nan
-    height, width = gradient.shape
+    height, width = known[box].shape
     gradient *= np.outer(_taper(height) / largest, _taper(width))
     power = np.abs(fft.fft2(gradient, [fft.next_fast_len(height), fft.next_fast_len(width)])) ** 2
     total = float(power.sum())

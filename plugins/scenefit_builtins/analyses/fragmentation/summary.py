@@ -58,7 +58,7 @@ class Gathered:
 
         *columns, self.tail_share, self.clusters = np.frombuffer(numbers).reshape(-1, len(NUMBERS) + 2).T
         self.columns = dict(zip(NUMBERS, columns, strict=True))
-        self.fitted: Array = np.isfinite([self.columns[f"{model}_misfit"] for model in SINGLE_MODELS]).any(axis=0)
+        self.fitted: Array = np.isfinite(np.fmax.reduce([self.columns[f"{model}_misfit"] for model in SINGLE_MODELS]))
         """Which scenes had anything to fit. Only they can accept or reject a model."""
 
     def groups(self) -> Iterator[tuple[str | None, Array, Array]]:
