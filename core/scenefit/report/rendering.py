@@ -5,12 +5,14 @@ import functools
 import hashlib
 import re
 from importlib import resources
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jinja2
 from markupsafe import Markup, escape
 
 from scenefit import text
+
+if TYPE_CHECKING:
+    import jinja2
 
 SCRIPTS = (
     "dom",
@@ -36,7 +38,9 @@ def render(template: str, **parts: Any) -> str:
 
 
 @functools.cache
-def _templates() -> jinja2.Environment:
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,

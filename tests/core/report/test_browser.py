@@ -217,8 +217,8 @@ def test_the_scatter_plot_is_linked_to_the_table(survey, visit):
 
 def test_the_keyboard_reaches_a_scene_and_returns(survey, visit):
     page = visit(survey.folder)
-    page.get_by_label("Filter by why").focus()
-    for key in ("Tab", "ArrowDown", "Enter"):
+    page.get_by_label("Find scenes").focus()
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#details h3")).to_have_text("cafe\u0301/03")
     for key in ("Shift+Tab", "Enter"):

@@ -36,6 +36,12 @@ class SceneTable {
       byId("search").focus();
     };
     this.#table.tBodies[0].onkeydown = (event) => this.#moveFocus(event);
+    // Tabbing to the rows would lead through every heading and filter.
+    byId("search").onkeydown = this.#table.tHead.onkeydown = (event) => {
+      if (event.key !== "ArrowDown" || event.target.matches("select")) return;
+      event.preventDefault();
+      this.#table.querySelector("tbody button")?.focus();
+    };
   }
 
   /** Shows the `listed` rows: the page that holds the `chosen` one, if any does, or else the view's page. */
@@ -56,7 +62,10 @@ class SceneTable {
     const rows = listed.slice(start, start + this.#rowsAPage);
     const drawn = `${columns.length}: ${rows}`;
     // Making the same rows again would take the keyboard's focus away from them.
-    if (drawn !== this.#drawn) this.#table.tBodies[0].replaceChildren(...rows.map((row) => this.#line(row)));
+    if (drawn !== this.#drawn) {
+      this.#table.tBodies[0].replaceChildren(...rows.map((row) => this.#line(row)));
+      byId("scene-table").scrollTop = 0;
+    }
     this.#drawn = drawn;
     this.#markChosen(rows, chosen);
     this.#showControls(start, rows.length);
@@ -106,6 +115,13 @@ class SceneTable {
   #markChosen(rows, chosen) {
     const lines = [...this.#table.tBodies[0].rows];
     lines.forEach((line, at) => (line.ariaCurrent = rows[at] === chosen ? "true" : null));
+    const line = lines[rows.indexOf(chosen)];
+    if (!line) return;
+    // Only the table scrolls to it, and not the page, so that the scatter plot stays under the pointer.
+    const frame = byId("scene-table");
+    const leastScroll = line.offsetTop + line.offsetHeight - frame.clientHeight;
+    const mostScroll = line.offsetTop - this.#table.tHead.offsetHeight;
+    frame.scrollTop = Math.min(Math.max(frame.scrollTop, leastScroll), mostScroll);
   }
 
   #showControls(start, count) {
