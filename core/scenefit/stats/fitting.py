@@ -13,7 +13,7 @@ from scenefit.stats.fits import STATUS_NOTES, ZEROS_SET_ASIDE, Fits
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.parameters import Location, Params, TailStart, as_columns, chosen, covered, names_of
 from scenefit.stats.sample import Sample
-from scenefit.stats.verdict import Rule, Tested
+from scenefit.stats.verdict import Grounds, Rule
 from scenefit.tables import Array
 
 __all__ = ["Fitter", "Refusal", "Rule"]
@@ -233,7 +233,9 @@ class Fitter:
                 fits.stderr[name][ok] = np.where(error > 0, error, np.nan)
 
         independent = self.assessor.independent and not sample.rounded
-        tested = Tested(distribution, params, fits.misfit, fits.p_value, sample.n, sample.n / self.whole.n, independent)
+        tested = Grounds(
+            distribution, params, fits.misfit, fits.p_value, sample.n, sample.n / self.whole.n, independent
+        )
         accepted, reasons = rule.judge(tested)
         return replace(fits, accepted=accepted, note=list(map(_joined, reasons, doubts.tolist(), fits.note)))
 

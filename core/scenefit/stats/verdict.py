@@ -15,7 +15,7 @@ DEFAULT_CRITICAL_VALUE = 0.757
 
 
 @dataclass(frozen=True)
-class Tested:
+class Grounds:
     """What a verdict rests on. Each array has one entry a row.
 
     Parameters
@@ -68,46 +68,46 @@ class Rule:
         """Give the published value that A² must stay below at `reference_n`."""
         return distribution.paper_critical_value or DEFAULT_CRITICAL_VALUE
 
-    def judge(self, tested: Tested) -> tuple[list[bool | None], list[str]]:
+    def judge(self, grounds: Grounds) -> tuple[list[bool | None], list[str]]:
         """Give each row's verdict, with None for undecided, and the reason for each that is not accepted."""
-        distribution = tested.distribution
+        distribution = grounds.distribution
         if distribution.has_own_critical_value:
-            rejected, why = self._over_own_critical_value(tested), "A² is over the distribution's critical value"
+            rejected, why = self._over_own_critical_value(grounds), "A² is over the distribution's critical value"
         else:
-            rejected, why = tested.p_value < self.alpha, f"p < {self.alpha:g}"
+            rejected, why = grounds.p_value < self.alpha, f"p < {self.alpha:g}"
 
         if self.reference_n is None:
-            good, undecided = np.isfinite(tested.p_value) & ~rejected, ""  # The lack of a p-value has its own note.
+            good, undecided = np.isfinite(grounds.p_value) & ~rejected, ""  # The lack of a p-value has its own note.
         else:
-            good = self.near_enough(tested)
+            good = self.near_enough(grounds)
             undecided = "misfit over limit"  # Most rows of a large study have one of these reasons, so they are brief.
 
         accepted: list[bool | None] = []
         reasons = []
-        for is_good, is_rejected, misfit in zip(good.tolist(), rejected.tolist(), tested.misfit.tolist(), strict=True):
+        for is_good, is_rejected, misfit in zip(good.tolist(), rejected.tolist(), grounds.misfit.tolist(), strict=True):
             accepted.append(True if is_good else False if is_rejected else None)
             reasons.append("" if is_good or misfit != misfit else f"rejected: {why}" if is_rejected else undecided)
         return accepted, reasons
 
-    def near_enough(self, tested: Tested) -> Array:
+    def near_enough(self, grounds: Grounds) -> Array:
         """Find the rows whose misfit `reference_n` independent values would not expose."""
         assert self.reference_n is not None
-        distribution, a2 = tested.distribution, tested.misfit * self.reference_n
+        distribution, a2 = grounds.distribution, grounds.misfit * self.reference_n
         if distribution.paper_critical_value or not distribution.has_own_critical_value:
             return a2 < self.limit(distribution)
         good = np.zeros(a2.size, bool)
         for row in np.flatnonzero(np.isfinite(a2)):
-            params = chosen(tested.params, row)
+            params = chosen(grounds.params, row)
             good[row] = a2[row] < distribution.critical_value(params, round(self.reference_n), self.alpha)
         return good
 
-    def _over_own_critical_value(self, tested: Tested) -> Array:
-        distribution, over = tested.distribution, np.zeros(tested.misfit.size, bool)
-        for row in np.flatnonzero(np.isfinite(tested.p_value)):
-            params, n = chosen(tested.params, row), round(tested.n[row])
-            if tested.independent:
-                a2 = tested.misfit[row] * tested.n[row]
+    def _over_own_critical_value(self, grounds: Grounds) -> Array:
+        distribution, over = grounds.distribution, np.zeros(grounds.misfit.size, bool)
+        for row in np.flatnonzero(np.isfinite(grounds.p_value)):
+            params, n = chosen(grounds.params, row), round(grounds.n[row])
+            if grounds.independent:
+                a2 = grounds.misfit[row] * grounds.n[row]
             else:  # A critical value is for independent draws, so take the A² at which those have this p-value.
-                a2 = distribution.null(params, n).critical_value(max(tested.p_value[row], 1e-300))
+                a2 = distribution.null(params, n).critical_value(max(grounds.p_value[row], 1e-300))
             over[row] = a2 > distribution.critical_value(params, n, self.alpha)
         return over

@@ -14,7 +14,7 @@ from scenefit.stats.fits import label_column
 from scenefit.tables import Labels, Table, concatenate
 from scenefit_builtins.analyses.fit.scene_fits import CORE_COLUMNS, Fitted
 
-MOST_OUTLINES = 6
+MOST_OUTLINES = 12
 CELLS = 96
 
 

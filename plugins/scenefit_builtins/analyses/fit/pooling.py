@@ -13,12 +13,12 @@ from scenefit import Array, Fit, SpecError
 from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.obstacle import Obstacle
 from scenefit.interfaces.responses import Binned
-from scenefit.interfaces.summaries import members
 from scenefit.stats import clusters
 from scenefit.stats.collection import Collection, Contribution
 from scenefit.stats.fits import STATUS_NOTES, label_column
 from scenefit.storage.descriptions import SUMMARY_COLUMNS
 from scenefit.tables import Labels
+from scenefit_builtins.analyses.fit.groups import Groups
 from scenefit_builtins.analyses.fit.scene_fits import CORE_COLUMNS, Fitted, Fitting
 
 MOST_HISTOGRAMS = 2048
@@ -132,23 +132,16 @@ def fit_groups(
     measured: Iterable[Measured], fitting: Fitting, cluster: str | None
 ) -> Iterator[tuple[str | None, Fitted]]:
     """Yield the fits to each histogram: over all scenes, as the group None, and then over each group."""
-    scenes: dict[str, list[Any]] = {name: [] for name in ("group", clusters.FILM, cluster) if name}
-    empty: dict[str, tuple[Labels, bool]] = {}
+    groups = Groups(cluster)
+    kinds: dict[str, tuple[Labels, bool]] = {}
     for each in measured:
-        for name, column in scenes.items():
-            column.append(each.group if name == "group" else each.columns.get(name))
-        empty |= {share.key: (share.labels, share.symmetric) for share in Share.stored(each.measurement.arrays)}
+        groups.add(each)
+        kinds |= {share.key: (share.labels, share.symmetric) for share in Share.stored(each.measurement.arrays)}
+    # By group, and then by the position of each of its scenes.
+    cluster_of = {group: dict(zip(at.tolist(), numbers.tolist(), strict=True)) for group, at, numbers in groups}
 
-    # By group, the cluster of each of its scenes. Five folders can be clusters among all scenes, but not within one.
-    cluster_of: dict[str | None, dict[int, int]] = {}
-    for group, positions in members(scenes["group"]).items():
-        own = {name: [column[position] for position in positions] for name, column in scenes.items()}
-        cluster_of[group] = dict(
-            zip(positions.tolist(), clusters.by_setting(cluster, own).numbers.tolist(), strict=True)
-        )
-
-    for batch in _batches(cluster_of, list(empty)):
-        totals = {(group, key): Total(Collection(empty[key][0], fitting.step, empty[key][1])) for group, key in batch}
+    for batch in _batches(cluster_of, list(kinds)):
+        totals = {(group, key): Total(Collection(kinds[key][0], fitting.step, kinds[key][1])) for group, key in batch}
         groups_of: dict[int, list[str | None]] = {}
         for group in dict.fromkeys(group for group, _ in batch):
             for position in cluster_of[group]:

@@ -7,7 +7,7 @@ import numpy as np
 from scenefit import Array, Params
 from scenefit.stats.family import Family
 from scenefit.stats.sample import Sample
-from scenefit.stats.verdict import Rule, Tested
+from scenefit.stats.verdict import Grounds, Rule
 
 HIGHEST_ACCEPTED_GAMMA = 2.2
 """The paper takes a greater γ as a sign that the picture is no fragmentation of a scene, however well it is fitted."""
@@ -27,17 +27,17 @@ class PapersRule(Rule):
             return super().misfit(one_tail, sample.folded(), params)
         return super().misfit(distribution, sample, params)
 
-    def near_enough(self, tested: Tested) -> Array:
-        return super().near_enough(replace(tested, misfit=tested.misfit * tested.share)) & ~_vetoed(tested)
+    def near_enough(self, grounds: Grounds) -> Array:
+        return super().near_enough(replace(grounds, misfit=grounds.misfit * grounds.share)) & ~_vetoed(grounds)
 
-    def judge(self, tested: Tested) -> tuple[list[bool | None], list[str]]:
-        accepted, reasons = super().judge(tested)
-        for row in np.flatnonzero(_vetoed(tested)):
+    def judge(self, grounds: Grounds) -> tuple[list[bool | None], list[str]]:
+        accepted, reasons = super().judge(grounds)
+        for row in np.flatnonzero(_vetoed(grounds)):
             accepted[row], reasons[row] = False, f"rejected: this study accepts no γ over {HIGHEST_ACCEPTED_GAMMA:g}"
         return accepted, reasons
 
 
-def _vetoed(tested: Tested) -> Array:
-    if tested.distribution.type == "symmetric_weibull":
-        return tested.params["gamma"] > HIGHEST_ACCEPTED_GAMMA
-    return np.zeros(tested.misfit.shape, bool)
+def _vetoed(grounds: Grounds) -> Array:
+    if grounds.distribution.type == "symmetric_weibull":
+        return grounds.params["gamma"] > HIGHEST_ACCEPTED_GAMMA
+    return np.zeros(grounds.misfit.shape, bool)

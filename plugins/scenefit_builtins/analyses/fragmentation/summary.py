@@ -10,10 +10,11 @@ import numpy as np
 
 from scenefit import Array, Combined
 from scenefit.interfaces.analysis import Measured
-from scenefit.interfaces.summaries import as_cells, members
+from scenefit.interfaces.summaries import as_cells
 from scenefit.stats import aggregation, clusters
-from scenefit.stats.verdict import Tested
+from scenefit.stats.verdict import Grounds
 from scenefit.tables import Labels, from_rows
+from scenefit_builtins.analyses.fit.groups import Groups
 from scenefit_builtins.analyses.fit.scene_fits import Fitting
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS, SINGLE_MODELS
 
@@ -36,8 +37,7 @@ class Gathered:
     """A few numbers from each scene, sums over the directions by cluster, and some examples of each class."""
 
     def __init__(self, measured: Iterable[Measured], cluster: str | None) -> None:
-        self.cluster = cluster
-        self.scenes: dict[str, list[Any]] = {name: [] for name in ("group", clusters.FILM, cluster) if name}
+        self.groups = Groups(cluster)
         self.directions = clusters.ClusterSums()
         """Of shape (count and sum, β and γ, directions): each direction's estimates relative to the pool's."""
         self.examples: dict[str, list[str]] = {name: [] for name in CLASSES}
@@ -45,8 +45,7 @@ class Gathered:
         for each in measured:
             row: Mapping[str, Any] = each.measurement.columns
             arrays = each.measurement.arrays
-            for name, column in self.scenes.items():
-                column.append(each.group if name == "group" else each.columns.get(name))
+            self.groups.add(each)
             numbers.extend(np.nan if row[name] is None else row[name] for name in NUMBERS)
             numbers.extend([arrays["tail_share"][0], each.cluster])
 
@@ -60,13 +59,6 @@ class Gathered:
         self.columns = dict(zip(NUMBERS, columns, strict=True))
         self.fitted: Array = np.isfinite(np.fmax.reduce([self.columns[f"{model}_misfit"] for model in SINGLE_MODELS]))
         """Which scenes had anything to fit. Only they can accept or reject a model."""
-
-    def groups(self) -> Iterator[tuple[str | None, Array, Array]]:
-        """Yield each group's name, and those of its scenes that had anything to fit, with their clusters."""
-        for group, positions in members(self.scenes["group"]).items():
-            own = {name: [column[position] for position in positions] for name, column in self.scenes.items()}
-            fitted = self.fitted[positions]
-            yield group, positions[fitted], clusters.by_setting(self.cluster, own).numbers[fitted]
 
 
 def combine(measured: Iterable[Measured], fitting: Fitting, angles: Array, cluster: str | None) -> Combined:
@@ -110,7 +102,8 @@ def _by_group(scenes: Gathered, alpha: float) -> Iterator[Labels]:
     tail_p_values = scenes.columns["power_law_gap_p_value"]
     flags = _papers_flags(*(scenes.columns[f"{model}_accepted"] == 1 for model in SINGLE_MODELS))
     flags |= {f"{model} undecided": np.isnan(scenes.columns[f"{model}_accepted"]) for model in SINGLE_MODELS}
-    for group, positions, units in scenes.groups():
+    for group, members, numbers in scenes.groups:
+        positions, units = members[scenes.fitted[members]], numbers[scenes.fitted[members]]
         for name, flag in flags.items():
             yield _share(f"share {name}", flag[positions], units, group)
         tested = np.isfinite(tail_p_values[positions])
@@ -119,7 +112,7 @@ def _by_group(scenes: Gathered, alpha: float) -> Iterator[Labels]:
 
 def _of_groups(scenes: Gathered) -> Iterator[Labels]:
     """Two readings of the paper's "54 materials out of 61 consistently render a Weibull distribution"."""
-    names, numbers = np.unique(scenes.scenes["group"], return_inverse=True)
+    names, numbers = np.unique(scenes.groups.names, return_inverse=True)
     if names.size > 1:
         fitted = np.bincount(numbers, scenes.fitted)
         shares = np.bincount(numbers, scenes.columns["weibull_accepted"] == 1)[fitted > 0] / fitted[fitted > 0]
@@ -132,7 +125,7 @@ def _sweep(scenes: Gathered, fitting: Fitting) -> Iterator[Labels]:
     columns = {name: column[scenes.fitted] for name, column in scenes.columns.items()}
     distributions = {MODELS.get(each.type): each for each in fitting.distributions}
     evidence = [
-        Tested(
+        Grounds(
             distributions[model],
             {"gamma": columns["gamma"]},
             columns[f"{model}_misfit"],
