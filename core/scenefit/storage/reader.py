@@ -23,7 +23,7 @@ from scenefit.storage.assembly import Tables
 from scenefit.storage.columns import STANDARD
 from scenefit.storage.packing import unpack
 from scenefit.storage.store import COLLECTION, FILE_NAME, Store
-from scenefit.tables import Array, concatenate, length
+from scenefit.tables import Array, Table, concatenate, length
 from scenefit.thumbnails import THUMBNAIL_SIZE, jpeg_thumbnail
 
 if TYPE_CHECKING:
@@ -165,16 +165,31 @@ class StoredResults:
         """
         import pandas as pd
 
-        if name not in self._tables.lengths:
-            raise SpecError(f"these results have no table {name!r}; {suggestion(name, self._tables.lengths)}")
-        analysis = None if analysis is None else self._name(analysis)
-        table = concatenate(self._tables.pieces(name, analysis, ... if scene is ... else self._scene(scene)))
+        table = self.cells(name, analysis, scene)
         if name == "scenes":
-            columns = self._tables.columns(name, analysis)
+            columns = self._tables.columns(name, None if analysis is None else self._name(analysis))
         else:
             columns = list(table) or list(STANDARD.get(name, ["scene", "analysis"]))
         empty = [None] * length(table)
         return pd.DataFrame({column: _typed(column, table.get(column, empty)) for column in columns})
+
+    def cells(self, name: str, analysis: str | Analysis | None = None, scene: str | EllipsisType | None = ...) -> Table:
+        """Load what `table` does as a plain dict of columns, which is much quicker for one scene's rows.
+
+        Parameters
+        ----------
+        name, analysis, scene
+            As for `table`.
+
+        Returns
+        -------
+        dict of str to list or ndarray
+            It has no columns if there are no rows.
+        """
+        if name not in self._tables.lengths:
+            raise SpecError(f"these results have no table {name!r}; {suggestion(name, self._tables.lengths)}")
+        analysis = None if analysis is None else self._name(analysis)
+        return concatenate(self._tables.pieces(name, analysis, ... if scene is ... else self._scene(scene)))
 
     def arrays(self, analysis: str | Analysis, scene: str | None = None) -> dict[str, Array]:
         """Load the arrays that an analysis kept.

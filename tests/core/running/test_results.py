@@ -33,7 +33,7 @@ def test_everything_that_an_analysis_gives_comes_back(study):
     ]
     assert results.summary.estimate[0] == 3
     assert results.table("fits", scene=None).noise.tolist() == [0.5]
-    assert results.table("fits", "mean", "b").row.tolist() == [2, 3]
+    assert results.table("fits", "mean", "b").row.tolist() == results.cells("fits", "mean", "b")["row"] == [2, 3]
     assert results.fits.accepted.dtype == "boolean" and results.curves.empty
     assert results.arrays("mean")["means"].tolist() == [1, 2, 6]
     assert results.arrays("mean", "b")["corner"].tolist() == [[2, 2], [2, 2]]
