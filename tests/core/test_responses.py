@@ -146,6 +146,12 @@ def test_a_picture_too_small_for_sigma_gets_a_cause_and_a_cure(side):
     assert "too small for σ = 3 pixels; use a smaller σ" in binned.obstacle.note
 
 
+def test_a_large_picture_full_of_holes_is_sparse_and_not_small():
+    *_, binned = bin_scene(Scene(TEXTURE, mask=NOISE < 2.45), Steered())
+    assert binned.valid_fraction > 0
+    assert (binned.obstacle.status, binned.histogram.n[-1]) == ("too_sparse", 0)
+
+
 def test_the_smallest_picture_that_is_fitted_is_nearly_unbiased():
     gammas = [pooled(noise)[1] for noise in np.random.default_rng(0).normal(size=(60, 96, 96))]
     assert np.median(gammas) == pytest.approx(2, rel=0.1)

@@ -157,7 +157,8 @@ class Feature(Component):
             return
         latest.clear()
 
-        kept, size = [], 0
+        kept: list[Map] = []
+        size = 0
         for map_ in wrapped(self, self.maps(scene), Map):
             self._check(map_, scene)
             size += map_.values.nbytes

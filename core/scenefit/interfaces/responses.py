@@ -144,7 +144,9 @@ class Responses:
         with_surround = self.feature.valid(self.scene) if self.surround_fraction else self.valid
         if self._valid_count < MIN_VALID_FRACTION * self.scene.area <= np.count_nonzero(with_surround):
             return MOSTLY_SURROUND
-        return self.feature.obstacle(self.scene, with_surround) or TOO_SPARSE
+        has_holes = self.scene.area < self.valid.size
+        own = None if has_holes else self.feature.obstacle(self.scene, with_surround)
+        return own if own and own.poolable else TOO_SPARSE
 
     def binned(self, where: Detector | None = None, step: float | None = None, tiled: bool = True) -> Iterator[Binned]:
         """Yield the histograms for each of a detector's masks. See `bin_scene`."""

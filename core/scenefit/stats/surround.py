@@ -85,9 +85,10 @@ class _Plain:
         precision = np.result_type(image.dtype, np.float32)
         differences = [np.subtract(image[..., k], level, dtype=precision) for k, level in enumerate(self.colour)]
         deviation = np.abs(_luma(differences))
-        for difference in differences if len(differences) > 1 else ():
-            np.maximum(deviation, np.abs(difference) / LOOSE, out=deviation)
-        deviation[~np.isfinite(deviation) if mask is None else ~(np.isfinite(deviation) & mask)] = np.nan
+        if len(differences) > 1:  # A colour with the same luma is not alike.
+            for difference in differences:
+                np.maximum(deviation, np.abs(difference) / LOOSE, out=deviation)
+        deviation[~_valid(deviation, mask)] = np.nan
         return deviation / self.tolerance
 
 
@@ -140,9 +141,7 @@ def _plain_sides(image: Array, mask: Array | None) -> _Plain | None:
     for first, last in ((np.s_[0], np.s_[-1]), (np.s_[:, 0], np.s_[:, -1])):
         pixels = np.concatenate([image[first], image[last]]).astype(float)
         luma = _luma(pixels.T)
-        valid = np.isfinite(luma)
-        if mask is not None:
-            valid &= np.concatenate([mask[first], mask[last]])
+        valid = _valid(luma, None if mask is None else np.concatenate([mask[first], mask[last]]))
         if np.count_nonzero(valid) <= valid.size / 2:
             continue
 
@@ -166,8 +165,12 @@ def _range(image: Array, mask: Array | None) -> float:
     """Give the range of luma without its extreme thousandths, so that a glint does not widen it."""
     step = max(1, int((image.shape[0] * image.shape[1] / RANGE_PIXELS) ** 0.5))
     luma = _luma(np.moveaxis(image[::step, ::step], 2, 0).astype(float))
-    luma = luma[np.isfinite(luma) if mask is None else np.isfinite(luma) & mask[::step, ::step]]
+    luma = luma[_valid(luma, None if mask is None else mask[::step, ::step])]
     return _quantile(luma, 0.999) - _quantile(luma, 0.001) if luma.size else 0.0
+
+
+def _valid(values: Array, mask: Array | None) -> Array:
+    return np.isfinite(values) if mask is None else np.isfinite(values) & mask
 
 
 def _quantile(values: Array, level: float) -> float:

@@ -106,7 +106,7 @@ class GaussianFeature(Feature):
         """Give how far rounding scatters responses that should be equal, as on a ramp."""
         low, high = _extremes(scene, self.channel)
         spread = high - low
-        if self.channel is not None and scene.image.dtype.kind == "f":
+        if is_colour_difference(self.channel) and scene.image.dtype.kind == "f":
             # A colour difference between float pixels is only as exact as the pixels themselves.
             spread = max(spread, *map(abs, _extremes(scene, None)))
         return ROUNDING * spread / self.sigma
@@ -135,6 +135,17 @@ class GaussianFeature(Feature):
                 np.subtract(scene.mix(self.channel, strip), pedestal, out=pixels[strip], casting="same_kind")
             latest[self.channel] = pixels, pedestal
         return latest[self.channel]
+
+
+def is_colour_difference(channel: tuple[float, float, float] | None) -> bool:
+    """Tell whether a channel's weights sum to zero, so that it is zero for any grey.
+
+    Examples
+    --------
+    >>> is_colour_difference((0.1, 0.2, -0.3)), is_colour_difference(None)
+    (True, False)
+    """
+    return channel is not None and not round(sum(channel), 12)
 
 
 def _extremes(scene: Scene, channel: tuple[float, float, float] | None) -> tuple[float, float]:

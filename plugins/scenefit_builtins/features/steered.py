@@ -34,12 +34,13 @@ TILE_SPACING = 4 / 3
 
 
 class _Gradients(NamedTuple):
-    """The derivatives at a sample of the pixels, and which of them count."""
+    """The derivatives at every `stride` pixels, and which of them count."""
 
     fx: Array
     fy: Array
     chosen: Array
-    count: int
+    samples: int
+    """How many are chosen."""
     stride: int
     pixels_each: float
     """How many pixels each chosen sample stands for."""
@@ -135,7 +136,7 @@ class Steered(GaussianFeature):
         tiles are then counted from every second sample each way.
         """
         fx, fy, chosen = gradients.fx, gradients.fy, gradients.chosen
-        is_large = gradients.count >= MERGE_FROM and len(weights) > MERGE_ABOVE_DIRECTIONS
+        is_large = gradients.samples >= MERGE_FROM and len(weights) > MERGE_ABOVE_DIRECTIONS
         can_thin = 2 * gradients.stride <= TILE_SPACING * self.sigma
         if not (may_merge and is_large and can_thin):
             return _counted(fx, fy, chosen, weights, grid, tiled)
@@ -206,7 +207,8 @@ def _staggered(side: int, margin: int, stride: int) -> Array:
     A strict lattice would see only some phases of a grating whose period is a multiple of the stride. With the slips,
     it sees them all equally.
     """
-    count = max(side - 2 * margin, 0) // stride
+    lines = max(side - 2 * margin, 0)
+    count = lines // stride or min(lines, 1)
     steps = np.arange(count) * stride
     return margin + steps + steps // max(count, 1)
 

@@ -168,7 +168,7 @@ def _filter_rows(
 
 
 @kernel(fuse=True)
-def _correlate(source: Array, start: int, spacing: int, weights: Array, out: Array) -> None:
+def _correlate(source: Array, start: int, spacing: int | np.int64, weights: Array, out: Array) -> None:
     """Set ``out[i]`` to the weighted sum about ``source[start + i]``, whose neighbours lie `spacing` apart.
 
     The pixels at the same distance ahead and behind are added, or subtracted for an odd kernel, before they are
@@ -192,7 +192,9 @@ def _correlate(source: Array, start: int, spacing: int, weights: Array, out: Arr
 
 
 @kernel
-def _tap(source: Array, start: int, spacing: int, weights: Array, distance: int) -> tuple[Array, Array, np.float32]:
+def _tap(
+    source: Array, start: int, spacing: int | np.int64, weights: Array, distance: int
+) -> tuple[Array, Array, np.float32]:
     """Give the pixels at `distance` ahead and behind, and their weight. Past the kernel's end that is zero."""
     offset = min(distance, weights.size - 1) * spacing
     weight = weights[distance] if distance < weights.size else np.float32(0)

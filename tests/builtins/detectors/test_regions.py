@@ -71,3 +71,17 @@ def test_each_region_gets_its_own_fit():
     fits = scenefit.run({"version": 1, "analyses": [analysis]}, [Scene(image)], jobs=1).fits
     assert list(fits.column) == [1, 2]
     assert list(fits.sigma) == pytest.approx([image[:, :200].std(), image[:, 200:].std()], rel=0.002)
+
+
+def test_a_scenes_own_mask_turns_with_its_picture(tmp_path):
+    stored_left = np.indices((4, 6))[1] < 2
+    Image.fromarray(stored_left).save(tmp_path / "a.png")
+    [quarter_turned] = masks(MaskRegions(regions={"part": tmp_path}), (6, 4), name="a.jpg", orientation=6)
+    assert (quarter_turned.pixels == np.rot90(stored_left, -1)).all()
+
+    with pytest.raises(SceneError, match='set orientation to "stored"'):
+        masks(MaskRegions(regions={"part": tmp_path}), (4, 6), name="a.jpg", orientation=3)
+    [upside_down] = masks(
+        MaskRegions(regions={"part": tmp_path}, orientation="stored"), (4, 6), name="a", orientation=3
+    )
+    assert (upside_down.pixels == np.rot90(stored_left, 2)).all()

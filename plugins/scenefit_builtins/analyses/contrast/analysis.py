@@ -13,11 +13,11 @@ from scenefit import Analysis, Combined, Measurement, Plot, Results, Scene
 from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.presenting import Column, Explanation, Finding
 from scenefit.interfaces.responses import NoiseFloor, OmitSurround, Responses
-from scenefit.tables import Labels, from_rows
+from scenefit.tables import Cell, Labels, from_rows
 from scenefit_builtins.analyses.contrast import columns, report, statistics
 from scenefit_builtins.analyses.contrast.columns import STATISTICS, column_name
 from scenefit_builtins.detectors.regions import Window
-from scenefit_builtins.features.gaussian import Sigma
+from scenefit_builtins.features.gaussian import Sigma, is_colour_difference
 from scenefit_builtins.features.magnitude import Magnitude
 from scenefit_builtins.filters.colour import is_grey
 from scenefit_builtins.filters.lgn import OPPONENT_CHANNELS
@@ -67,8 +67,7 @@ class Contrast(Analysis):
         rows: list[Labels] = []
         arrays, surround_fraction = {}, 0.0
         for channel, weights in self.channels.items():
-            # A channel whose weights sum to zero is a colour difference.
-            is_absent = not round(sum(weights), 12) and is_grey(scene.image)
+            is_absent = is_colour_difference(weights) and is_grey(scene.image)
             for sigma in self.sigmas:
                 if is_absent:
                     cells = statistics.without_colour()
@@ -84,7 +83,8 @@ class Contrast(Analysis):
                     if (channel, sigma, radius) == shown and cells["status"] == "ok":
                         arrays["outline"] = statistics.outline(binned.histogram)
                         arrays["weibull"] = np.array([cells["scale"], cells["gamma"]])
-        wide = _wide(rows, list(areas)) | {"surround_fraction": surround_fraction}
+        wide = _wide(rows, list(areas))
+        wide["surround_fraction"] = surround_fraction
         return Measurement({"contrast": from_rows(rows)}, wide, arrays)
 
     def describe(self) -> Mapping[str, Column]:
@@ -123,9 +123,9 @@ class Contrast(Analysis):
         return report.Settings(self.channels, self.sigmas, self.discs, self.noise_floor, self.omit_surround)
 
 
-def _wide(rows: list[Labels], radii: list[float | None]) -> Labels:
+def _wide(rows: list[Labels], radii: list[float | None]) -> dict[str, Cell]:
     """Lay the long table's rows out as one: the whole picture's statistics, each disc's, then the floors' shares."""
-    wide = {}
+    wide: dict[str, Cell] = {}
     for radius in radii:
         for row in (row for row in rows if row["radius"] == radius):
             wide |= {column_name(name, row["channel"], row["sigma"], radius): row[name] for name in STATISTICS}

@@ -14,7 +14,7 @@ from scenefit.interfaces.obstacle import Obstacle
 from scenefit.interfaces.presenting import Column, Explanation, Finding
 from scenefit.interfaces.responses import RULE_TERMS, NoiseFloor, OmitSurround, Responses
 from scenefit.stats.parameters import TailStart, names_of
-from scenefit.tables import Labels
+from scenefit.tables import Cell
 from scenefit.thumbnails import thumbnail
 from scenefit_builtins.analyses.local_maps import report
 from scenefit_builtins.analyses.local_maps.files import as_npz, file_name
@@ -74,9 +74,11 @@ class LocalMaps(Analysis):
             fewest = self.min_valid * self.window**2
             maps = fit_windows(values, self.distribution, self.window, self.stride, fewest, floor)
 
-        with_values = np.count_nonzero(np.isfinite(values))
-        columns = self._summarised(maps) | {
-            "floor_fraction": np.count_nonzero(np.abs(values) < floor) / with_values if with_values else math.nan,
+        with_values = int(np.count_nonzero(np.isfinite(values)))
+        within_floor = int(np.count_nonzero(np.abs(values) < floor))
+        columns = self._summarised(maps)
+        columns |= {
+            "floor_fraction": within_floor / with_values if with_values else math.nan,
             "surround_fraction": responses.surround_fraction,
             "maps_note": obstacle.note if obstacle else "",
             "maps_file": file_name(self.name, scene.name),
@@ -145,9 +147,9 @@ class LocalMaps(Analysis):
         one_window[rows, columns][: self.window, : self.window] = True
         return self.feature.obstacle(responses.seen, one_window)
 
-    def _summarised(self, maps: dict[str, Array]) -> Labels:
+    def _summarised(self, maps: dict[str, Array]) -> dict[str, Cell]:
         fitted = np.isfinite(next(iter(maps.values())))
-        columns: Labels = {"windows": fitted.size, "fitted_fraction": float(fitted.mean())}
+        columns: dict[str, Cell] = {"windows": fitted.size, "fitted_fraction": float(fitted.mean())}
         for name, values in maps.items():
             low, median, high = np.quantile(values[fitted], [0.25, 0.5, 0.75]) if fitted.any() else [math.nan] * 3
             columns |= {f"{name}_median": float(median), f"{name}_iqr": float(high - low)}

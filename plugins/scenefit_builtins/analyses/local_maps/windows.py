@@ -141,7 +141,8 @@ def _merge(
         _insert(cuts, levels.size + 1, np.searchsorted(values, noise_floor))
 
         last = values.size - 1
-        for i, cut in enumerate(cuts):
+        for i in range(cuts.size):
+            cut = int(cuts[i])
             edges[row, i] = (np.float64(values[max(cut - 1, 0)]) + values[min(cut, last)]) / 2
         for cell in range(cuts.size - 1):
             members, total = values[cuts[cell] : cuts[cell + 1]], 0.0
@@ -152,7 +153,7 @@ def _merge(
 
 
 @kernel
-def _insert(cuts: Array, filled: int, cut: int) -> None:
+def _insert(cuts: Array, filled: int, cut: np.intp) -> None:
     """Put `cut` in its place among the first `filled` of `cuts`, which ascend."""
     place = filled
     while place and cuts[place - 1] > cut:
