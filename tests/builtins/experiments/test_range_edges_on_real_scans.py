@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy import ndimage, optimize, special
+from scipy import ndimage, optimize, special, stats
 
 import scenefit
 from scenefit.interfaces.detector import select
@@ -84,11 +84,21 @@ def selected(results, scan, name):
 def test_theta_is_that_of_the_raw_pixels(study, name):
     results, scans = study
     parts = [scan.gradients["range gradient"][selected(results, scan, name)] for scan in scans]
-    fits, own = results.table("fits", name).set_index("estimator"), results.table("scenes", name)
+    fits, own = results.table("fits", name), results.table("scenes", name)
+    fits = fits[fits.distribution == "one_sided_ggd"].set_index("estimator")
     assert fits.n["moments"] == sum(map(len, parts))
     for estimator, estimate in (("moments", theta_by_moments), ("ml", theta_by_likelihood)):
         assert fits.theta[estimator] == pytest.approx(estimate(np.concatenate(parts)), rel=0.005)
         assert own[f"{estimator}_theta"].tolist() == pytest.approx(list(map(estimate, parts)), rel=0.005)
+
+
+def test_burr_xii_leads_the_ggd_by_its_likelihood_on_the_raw_pixels(study):
+    results, scans = study
+    x = np.concatenate([scan.gradients["range gradient"][scan.bands["strong"]] for scan in scans])
+    x, (_, ggd, burr) = x[x > 0], results.table("fits", "strong").itertuples()
+    lead = stats.burr12.logpdf(x, burr.c, burr.d, 0, burr.scale) - stats.halfgennorm.logpdf(x, ggd.theta, 0, ggd.sigma)
+    assert ggd.gap_to == "scipy:burr12"
+    assert 0.5 < ggd.gap_bits / (lead.mean() / math.log(2)) < 1.01  # The gap is less a charge for one more parameter.
 
 
 def check_curves(curves, scans, masks):
