@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -139,9 +139,32 @@ class Distribution(Component):
         """Give the A² above which `n` independent draws reject the family. An override decides the verdict."""
         return self.null(p, n).critical_value(alpha)
 
+    def bootstrap(self, sample: Sample, p: Params, rng: np.random.Generator) -> tuple[float, dict[str, float]]:
+        """Give the p-value and the standard errors of the fit `p` to one row of draws, if it `needs_bootstrap`."""
+        raise NotImplementedError
+
+    def to_scipy(self, p: Mapping[str, float]) -> Any:
+        """Give the frozen distribution of scipy.stats that has these parameters, or None if SciPy has none."""
+        return None
+
     def methods(self) -> str:
         settings = self.model_dump(mode="json", exclude={"type", "fixed"})
         return f"{self.type} ({', '.join(f'{name} = {value}' for name, value in settings.items())})"
+
+    @property
+    def needs_exact_values(self) -> bool:
+        """Whether estimates hinge on single values, so that not even a long array may be put in bins."""
+        return False
+
+    @property
+    def needs_bootstrap(self) -> bool:
+        """Whether the fit involves a search that only `bootstrap` allows for."""
+        return False
+
+    @property
+    def takes_whole_numbers(self) -> bool:
+        """Whether the family has a discrete form, for which floats that are all whole count as integers."""
+        return False
 
     @property
     def estimated(self) -> list[str]:

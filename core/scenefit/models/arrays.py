@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from scenefit.errors import SpecError
 from scenefit.interfaces.distribution import Distribution
-from scenefit.interfaces.feature import FLOOR_SHARE
 from scenefit.scene import MAX_PIXELS
+from scenefit.stats import noise_floor as floors
 from scenefit.stats.assessment import Assessor
 from scenefit.stats.fitting import Fitter
 from scenefit.stats.histogram import Histogram
@@ -23,6 +23,8 @@ from scenefit.tables import Array
 JACKKNIFE_GROUPS = 64
 MOST_SORTED = 150_000
 """Past this many draws, fine bins stand for them, since sorting would take most of the time."""
+LARGEST_COUNT = 1e12
+"""Floats beyond this are not taken for counts: a step of one is then lost in the rounding of a probability."""
 FLATTENED = (
     "neighbouring values are correlated, so no p-value or standard errors; if this is a flattened map, pass the map"
 )
@@ -41,10 +43,11 @@ def fitter_for(
         raise SpecError("step must be positive")
     if step is not None and floor:
         raise SpecError("give a step or ask for the floor, not both: with a step, every value is an interval already")
-    if step is None and array.dtype.kind != "f" and not floor:
-        step = 1
     draws = (array.ravel() if keep.all() else array[keep]).astype(float, copy=False)
-    noise_floor = FLOOR_SHARE * float(np.abs(draws).mean()) if floor and draws.size else 0.0
+    has_discrete_form = any(each.takes_whole_numbers for each in distributions)
+    if step is None and not floor and (array.dtype.kind != "f" or (has_discrete_form and _are_whole(draws))):
+        step = 1
+    noise_floor = floors.noise_floor(draws) if floor else 0.0
 
     # The values by unit, from which come the errors for a map, and those of any estimator but maximum likelihood.
     histogram = None
@@ -54,22 +57,40 @@ def fitter_for(
         groups = np.random.default_rng(0).integers(JACKKNIFE_GROUPS, size=draws.size, dtype=np.uint8)
         histogram = Histogram.of_points(draws, groups, JACKKNIFE_GROUPS, step=step, noise_floor=noise_floor)
 
-    if histogram and step:
+    if step and draws.size and any(each.takes_whole_numbers or each.needs_bootstrap for each in distributions):
+        sample, zeros = _each_step(draws, step), np.zeros(1)
+    elif histogram and step:
         sample, zeros = histogram.sample, histogram.zeros
     else:
-        has_centre = any(names_of(Location, each.parameters) for each in distributions)
-        sample, zeros = _exact_sample(draws, noise_floor, has_centre)
+        sample, zeros = _exact_sample(draws, noise_floor, distributions)
     if histogram and array.ndim == 2:
         return Fitter(sample, zeros, Assessor.of(histogram))
     doubt = FLATTENED if serially_correlated(draws, sample) else ""
     return Fitter(sample, zeros, Assessor(histogram, independent=True, doubt=doubt))
 
 
-def _exact_sample(draws: Array, noise_floor: float, has_centre: bool) -> tuple[Sample, Array]:
+def _are_whole(draws: Array) -> bool:
+    return bool((np.abs(draws) < LARGEST_COUNT).all() and (draws == np.rint(draws)).all())
+
+
+def _each_step(draws: Array, step: float) -> Sample:
+    """Rounded draws with a bin for each distinct value, and an empty bin across each gap between those."""
+    origin = draws.min()
+    steps, counts = np.unique(np.rint((draws - origin) / step), return_counts=True)
+    edges = np.union1d(steps - 0.5, steps + 0.5)
+    weights = np.zeros(edges.size - 1)
+    weights[edges.searchsorted(steps - 0.5)] = counts
+    edges = origin + step * edges
+    return Sample((edges[None, :-1] + edges[None, 1:]) / 2, weights[None], edges[None], rounded=True)
+
+
+def _exact_sample(draws: Array, noise_floor: float, distributions: Sequence[Distribution]) -> tuple[Sample, Array]:
     """The draws other than zero, sorted or in bins fine enough to stand for them, and the number of zeros."""
-    if draws.size <= MOST_SORTED and (nonzero := draws[draws != 0]).size:
+    will_sort = draws.size <= MOST_SORTED or any(each.needs_exact_values for each in distributions)
+    if will_sort and (nonzero := draws[draws != 0]).size:
         sample, zeros = Sample.of(nonzero), np.array([float(draws.size - nonzero.size)])
     else:
+        has_centre = any(names_of(Location, each.parameters) for each in distributions)
         fine = Histogram.of_draws(draws, centred=has_centre and not noise_floor)
         sample, zeros = fine.sample, fine.zeros
         if fine.edges[0] < noise_floor < fine.edges[-1]:  # No bin may straddle the floor, so it moves by up to 0.2%.

@@ -19,6 +19,10 @@ from scenefit.tables import Array
 
 TOO_FEW = "no standard errors: this estimator needs more values before they can be trusted"
 UNTESTABLE = "no p-value: the family has no testable maximum likelihood fit to these values"
+SEARCHED = (
+    "no p-value or standard errors: those that allow for the search need independent draws; give x_min or "
+    "tail_quantile to have them"
+)
 UNSTABLE = "no standard errors: the estimate fails when some of the values are left out"
 
 
@@ -64,6 +68,9 @@ class Assessor:
             A²/n at those.
         """
         sample = whole.rows(ok)
+        if distribution.needs_bootstrap:
+            nothing = np.full(len(sample), np.nan)
+            return Evidence(nothing, {}, nothing, ["" if self.independent else SEARCHED] * len(sample))
         estimate = Model.on(sample, distribution, params)
         cusps = likelihood.cusps(estimate, sample)
         differentiable = replace(estimate, free=estimate.free & ~cusps)

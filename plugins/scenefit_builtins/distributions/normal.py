@@ -1,6 +1,7 @@
 """The normal distribution."""
 
-from typing import ClassVar, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy import special
@@ -64,6 +65,11 @@ class Normal(Distribution):
         elif symmetric is not None:
             mu[symmetric] = 0
         return mu, np.sqrt(np.vecdot(np.square(values - mu[:, None]), weights) / n)
+
+    def to_scipy(self, p: Mapping[str, float]) -> Any:
+        from scipy import stats  # Here, since it is slow to import.
+
+        return stats.norm(p["mu"], p["sigma"])
 
     def methods(self) -> str:
         return "a normal distribution (maximum likelihood)"

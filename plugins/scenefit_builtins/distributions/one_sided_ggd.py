@@ -1,7 +1,8 @@
 """The one-sided generalised Gaussian of Liu, Cormack and Bovik."""
 
 import math
-from typing import ClassVar, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -55,6 +56,11 @@ class OneSidedGGD(Distribution):
             return 0
         a = 1 / p["theta"]
         return 30 * np.exp(special.gammaln(5 * a) + special.gammaln(a) - 2 * special.gammaln(3 * a))
+
+    def to_scipy(self, p: Mapping[str, float]) -> Any:
+        from scipy import stats  # Here, since it is slow to import.
+
+        return stats.halfgennorm(p["theta"], scale=p["sigma"])
 
     def methods(self) -> str:
         how = "maximum likelihood" if self.estimator == "ml" else "first two moments"

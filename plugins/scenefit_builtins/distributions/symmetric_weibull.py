@@ -2,8 +2,9 @@
 
 import functools
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy import special
@@ -85,6 +86,11 @@ class SymmetricWeibull(Distribution):
             before = min(int(place), len(logs) - 2)
             logs = logs[before] + (place - before) * (logs[before + 1] - logs[before])
         return Null(np.exp(logs), np.exp(table["p_values"]))
+
+    def to_scipy(self, p: Mapping[str, float]) -> Any:
+        from scipy import stats  # Here, since it is slow to import.
+
+        return stats.gennorm(p["gamma"], p["mu"], p["beta"] * p["gamma"] ** (1 / p["gamma"]))
 
     def methods(self) -> str:
         return "a symmetric Weibull distribution, ∝ exp(−|(x−μ)/β|^γ/γ) (maximum likelihood)"

@@ -1,7 +1,8 @@
 """The Weibull distribution proper, for magnitudes."""
 
 import math
-from typing import ClassVar, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy import special
@@ -40,6 +41,11 @@ class Weibull(Distribution):
 
     def derived(self, p: Params) -> Params:
         return usual_scale(p)
+
+    def to_scipy(self, p: Mapping[str, float]) -> Any:
+        from scipy import stats  # Here, since it is slow to import.
+
+        return stats.weibull_min(p["gamma"], scale=p["beta"] * p["gamma"] ** (1 / p["gamma"]))
 
     def methods(self) -> str:
         return "a Weibull distribution, ∝ x^(γ−1)·exp(−(x/β)^γ/γ) (maximum likelihood)"

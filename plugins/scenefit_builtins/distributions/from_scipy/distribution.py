@@ -98,6 +98,10 @@ class SciPyFamily(Distribution):
     def support(self) -> tuple[float, float]:  # type: ignore[override]
         return self._form.support
 
+    @property
+    def needs_exact_values(self) -> bool:
+        return True
+
     def support_at(self, p: Params) -> tuple[Array, Array]:
         return self._form.ends(p)
 
