@@ -114,7 +114,8 @@ class Fragmentation(Analysis):
         arrays = {"directions": directions[:2], "tail_share": by_type["power_law"].sample.n[POOL:] / pixels.clip(1)}
         drawn: dict[str, Array] = {}
         outlines.add(drawn, fitted, [POOL])
-        return Measurement({"fits": rows.table()}, columns, drawn | arrays)
+        compact = {name: array.astype("float32") for name, array in drawn.items()}  # They are only for drawing.
+        return Measurement({"fits": rows.table()}, columns, compact | arrays)
 
     def _region(self, responses: Responses) -> Selection | None:
         if self.where is None:
