@@ -10,7 +10,8 @@ from scipy import special
 
 from scenefit.stats import likelihood, variance
 from scenefit.stats.likelihood import Model
-from scenefit.stats.parameters import Params, as_columns, chosen
+from scenefit.stats.nesting import can_imitate
+from scenefit.stats.parameters import as_columns
 from scenefit.stats.sample import Sample
 from scenefit.stats.split import Split
 from scenefit.stats.variance import Variance
@@ -21,9 +22,6 @@ ALPHA = 0.05
 """Intervals miss with this chance."""
 CELLS = 128
 """Two log densities differ most in the far tails. With 32 cells, a gap's error can come out a quarter too small."""
-CLOSE_IMITATION = 0.02
-"""One family is within another if that one can take their difference in log density down to this share."""
-IMITATION_ROUNDS = 30
 
 
 @dataclass(frozen=True)
@@ -119,34 +117,33 @@ def behind_best(models: Sequence[Model], sample: Sample, noise: Noise) -> tuple[
     gaps : Gaps
         Of shape (models, rows). The best model has a gap of zero, and neither interval nor p-value.
     """
+    # Each model's mean log likelihood, its log likelihood in each cell, and its number of parameters.
     means = np.array([sample.mean(likelihood.pointwise(each.distribution, sample, each.params)) for each in models])
     terms = np.array([likelihood.pointwise(each.distribution, noise.cells, each.params) for each in models])
     sizes = np.array([each.free.sum(axis=1) for each in models])
-    running, rows = np.isfinite(means), np.arange(len(sample))
-
-    means = np.where(running, means, np.nan)
+    has_fit, rows = np.isfinite(means), np.arange(len(sample))
+    means[~has_fit] = np.nan
 
     # As in AIC, a parameter is charged one nat among all independent values. Those may be far fewer than the pixels.
-    likeliest = np.nan_to_num(means, nan=-np.inf).argmax(axis=0)
-    scores = means - (sizes - sizes[likeliest, rows]) * noise.cost(terms[likeliest, rows] - terms)
-    best = np.nan_to_num(scores, nan=-np.inf).argmax(axis=0)
+    likeliest = np.where(has_fit, means, -np.inf).argmax(axis=0)
+    charges = (sizes - sizes[likeliest, rows]) * noise.cost(terms[likeliest, rows] - terms)
+    best = np.where(has_fit, means - charges, -np.inf).argmax(axis=0)
 
-    differences = terms[best, rows] - terms
-    error, of_loglik = noise.of_mean(differences), noise.of_mean(terms[best, rows])
-    # The log likelihood itself follows contrast, and so is a second reading of how alike the tiles are.
-    freedom = variance.common_freedom(np.array(np.broadcast_arrays(error.freedom, of_loglik.freedom)))
-    lead, extra, cost = means[best, rows] - means, sizes[best, rows] - sizes, noise.cost(differences)
-    # Each pair has its own cost, so a near tie can go the other way here than above. It stays a tie.
-    pair = Pair(lead, np.maximum(lead - extra * cost, 0), Variance(error.value, freedom), extra, cost)
+    lead, differences, extra = (each[best, rows] - each for each in (means, terms, sizes))
+    cost = noise.cost(differences)
+    # Each pair has its own cost, so a near tie can go the other way here than above. It then stays a tie.
+    gap = np.maximum(lead - extra * cost, 0)
+    pair = Pair(lead, gap, _error_of_lead(differences, terms[best, rows], noise), extra, cost)
+
     # Any two might have come out as the best and another, so the intervals must hold for all pairs at once.
-    comparisons = np.maximum(special.comb(running.sum(axis=0), 2), 1)
+    comparisons = np.maximum(special.comb(has_fit.sum(axis=0), 2), 1)
     gaps = between_rivals(pair, comparisons)
 
     nested, widening = np.zeros(means.shape, bool), np.ones(means.shape)
     for larger, smaller in itertools.permutations(range(len(models)), 2):
-        met = (best == larger) & running[smaller] & (extra[smaller] > 0)
+        met = (best == larger) & has_fit[smaller] & (extra[smaller] > 0)
         # Nesting is a property of the two families, so one row can tell.
-        if met.any() and _can_imitate(models[larger], terms[smaller], noise.cells, int(met.argmax())):
+        if met.any() and can_imitate(models[larger], terms[smaller], noise.cells, int(met.argmax())):
             nested[smaller, met] = True
             widening[smaller, met] = _widening(models[larger], differences[smaller], noise.cells)[met]
     if nested.any():
@@ -154,6 +151,16 @@ def behind_best(models: Sequence[Model], sample: Sample, noise: Noise) -> tuple[
 
     untested = (np.arange(len(models))[:, None] == best) | (noise.doubt != "")
     return best, Gaps(gaps.bits, *np.where(untested, np.nan, (gaps.low, gaps.high, gaps.p_value)))
+
+
+def _error_of_lead(differences: Array, log_likelihoods: Array, noise: Noise) -> Variance:
+    """The variance of the mean of `differences`.
+
+    The best model's own `log_likelihoods` follow contrast, and so give a second reading of how alike the tiles are.
+    """
+    error, second_reading = noise.of_mean(differences), noise.of_mean(log_likelihoods)
+    both = np.array(np.broadcast_arrays(error.freedom, second_reading.freedom))
+    return Variance(error.value, variance.common_freedom(both))
 
 
 def between_rivals(pair: Pair, comparisons: Array | int = 1) -> Gaps:
@@ -223,37 +230,3 @@ def _widening(larger: Model, differences: Array, cells: Sample) -> Array:
 def _spread(cells: Sample, per_value: Array) -> Array:
     """The variance of a quantity among single values."""
     return cells.mean((per_value - cells.mean(per_value)[..., None]) ** 2)
-
-
-def _can_imitate(model: Model, target: Array, cells: Sample, row: int) -> bool:
-    """Whether some member of the `model`'s family has the log likelihoods `target`, which another has in that `row`.
-
-    If so the other family is nested in this one, or is a limit of it. Trying it out serves any pair of families, those
-    of plugins and SciPy too. The search is for least squares, by Gauss and Newton's method.
-    """
-    only = np.array([row])
-    family, cells, target = model.distribution, cells.rows(only), target[row]
-    model = Model(family, chosen(model.params, only), model.spread[only], model.free[only])
-    start = likelihood.pointwise(family, cells, model.params)[0]
-    # Far out in a tail that only one of them has, the difference is vast and would throw the first steps off.
-    root_weights = np.sqrt(cells.weights[0] * np.exp(-np.abs(start - target)))
-
-    def misses(trials: Params) -> Array:
-        return (target - likelihood.pointwise(family, cells, trials)[:, 0]) * root_weights
-
-    at_first = distance = np.linalg.norm((target - start) * root_weights)
-    for _ in range(IMITATION_ROUNDS):
-        nudged = misses(model.nudged(likelihood.SMALL_STEP))
-        if not np.isfinite(nudged).all():
-            return False
-        step = np.linalg.lstsq((nudged[0] - nudged[1:]).T / likelihood.SMALL_STEP, nudged[0], rcond=1e-7)[0]
-        trials = model.moved(likelihood.STRIDES[:, None, None] * step / max(np.abs(step).max(), 1))
-        distances = np.nan_to_num(np.linalg.norm(misses(trials), axis=1), nan=np.inf)
-        nearest = distances.argmin()
-        if distances[nearest] <= CLOSE_IMITATION * at_first:
-            return True
-        if distances[nearest] > 0.98 * distance:  # It has come as near as it will.
-            return False
-        moved = {name: trials[name][nearest] for name in family.estimated}
-        model, distance = replace(model, params=model.params | moved), distances[nearest]
-    return False

@@ -126,7 +126,7 @@ def _columns(field: Sequence[Fits], found: Contest | None, index: int, against_r
         gaps, rival = found.gaps, found.best
         table = np.array(gaps)
         own = table[:, index]
-        if against_runner_up:
+        if against_runner_up:  # Where it wins, its gap is the runner-up's with the sign turned.
             others = np.where(np.isnan(gaps.bits), np.inf, gaps.bits)
             others[index] = np.inf
             runner_up, won = others.argmin(axis=0), found.best == index
@@ -134,7 +134,8 @@ def _columns(field: Sequence[Fits], found: Contest | None, index: int, against_r
             own, rival = np.where(won, [-bits, -high, -low, p_value], own), np.where(won, runner_up, rival)
         met = np.isfinite(own[0]) & (np.isfinite(gaps.bits).sum(axis=0) > 1)
         names = np.array([each.distribution.type for each in field], object)
-        rivals[found.rows], numbers[:, found.rows] = np.where(met, names[rival], None), np.where(met, own, np.nan)
+        filled = np.flatnonzero(found.rows)[met]
+        rivals[filled], numbers[:, filled] = names[rival[met]], own[:, met]
     gap_columns = dict(zip(("gap_bits", "gap_low", "gap_high", "gap_p_value"), numbers, strict=True))
     return {"gap_to": rivals.tolist(), **gap_columns}
 

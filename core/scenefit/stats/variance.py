@@ -120,7 +120,7 @@ def _averaging(cosines: int) -> Array:
 def _cosines(layout: tuple[int, int]) -> Array:
     """The two-dimensional DCT's basis without its constant, slowest first: (tiles, tiles - 1), with mean square 1."""
     down, across = (np.cos(np.pi * np.outer(np.arange(side) + 0.5, np.arange(side)) / side) for side in layout)
-    waves = np.kron(down, across)
+    waves: Array = np.kron(down, across)
     waves /= np.sqrt((waves**2).mean(axis=0))
     half_waves_down, half_waves_across = np.indices(layout).reshape(2, -1)
     frequency = np.hypot(half_waves_down / layout[0], half_waves_across / layout[1])
