@@ -80,7 +80,12 @@ class Split:
 
         observed, share, excess = _compare_units(counts)
         layout, smoothness = histogram.units.layout, _smoothness(observed, share, excess, sample)
-        return cls(bins.merged(cuts), observed, variance.replicates(excess, share, layout), share, layout, smoothness)
+        replicates = variance.replicates(excess, share, layout)
+        if layout is not None:
+            # A smooth map has so few independent values that first-order errors are too small. This allowance is set by
+            # simulation: 2% of the variance for a typical photograph, and 40% at ten correlation lengths across.
+            replicates *= np.sqrt(1 + 2 * np.fmin(smoothness, 1) ** 2)[:, None, None]
+        return cls(bins.merged(cuts), observed, replicates, share, layout, smoothness)
 
     def rows(self, chosen: Array) -> "Split":
         """The rows that a boolean mask picks."""

@@ -218,3 +218,10 @@ def test_a_mask_of_two_patches_keeps_the_level_and_the_coverage():
 def test_a_pool_of_directions_gets_no_p_value_on_a_map_that_is_too_smooth():
     fits = calibration.steered_noise(96, 5, 3)
     assert fits[fits.direction.isna()].p_value.isna().all()
+
+
+def test_a_map_ten_correlation_lengths_across_keeps_the_level_and_the_coverage():
+    fits = [scenefit.fit(each, "symmetric_weibull") for each in calibration.fields(stats.gennorm(1.2), 64, 3, 200)]
+    share, tested = calibration.rejected(fits)
+    assert (share < 0.07, tested) == (True, 200)
+    assert calibration.covered(fits, "gamma", 1.2) > 0.94
