@@ -192,7 +192,7 @@ def test_a_glint_gets_a_stable_estimate_or_a_status(height):
 
 @pytest.mark.parametrize("simulator", ["dead_leaves", "fragments"])
 def test_the_simulators_scenes_are_stable(simulator):
-    for scene in scenefit.read({"type": simulator, "count": 2}):
+    for scene in scenefit.read({"type": simulator, "count": 2, "width": 200, "height": 200}):
         picture = 255 * scene.luminance / np.ptp(scene.luminance)
         (status, gamma), again = pooled(picture), pooled(dithered(picture))
         assert (status, gamma) == (again[0], pytest.approx(again[1], rel=0.02, nan_ok=True))
