@@ -12,7 +12,6 @@ from scenefit.interfaces.component import Component, wrapped
 from scenefit.interfaces.obstacle import Obstacle
 from scenefit.scene import Scene
 from scenefit.stats.histogram import Histogram
-from scenefit.stats.noise_floor import FLOOR_SHARE as FLOOR_SHARE
 from scenefit.stats.noise_floor import noise_floor
 from scenefit.tables import Array, Labels
 
