@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scenefit.stats.collection import Collection
+from scenefit.stats.collection import Collection, Contribution
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.log_bins import log_bin, lower_edge, signed_bin, signed_bin32
 from scenefit.stats.sample import Sample
@@ -22,10 +22,10 @@ def test_counts_are_numpys_at_any_scale_and_offset(seed, exponent, offset):
 
 def test_merged_scenes_are_binned_as_if_they_were_one():
     parts = [np.random.default_rng(seed).laplace(0, 1 + seed % 5, (20, 20)) for seed in range(150)]
-    collection = Collection()
+    collection = Collection({})
     for number, part in enumerate(parts):
-        collection.add(Histogram.of(part).points(0), number)
-    merged = collection.histogram({})
+        collection.add(Contribution.of(Histogram.of(part), 0), number)
+    merged = collection.fitter().histogram
     np.testing.assert_array_equal(merged.counts[0], np.histogram(parts, merged.edges)[0])
     assert merged.units.counts.shape[2] == 64
 
