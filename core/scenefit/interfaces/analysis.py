@@ -151,7 +151,3 @@ class Analysis(Component):
     def methods_used(self, results: Results) -> str:
         """Give the Methods text for what this run did. Override it where that depends on the scenes."""
         return self.methods()
-
-    def statistics(self, columns: Sequence[str]) -> list[str]:
-        """Which of this analysis's `scenes` columns are worth comparing and matching by default."""
-        return list(columns)

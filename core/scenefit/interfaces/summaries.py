@@ -113,8 +113,8 @@ def summarise(cells: Table, columns: Mapping[str, Column], scenes: Table, cluste
                     **as_cells(found),
                     "count": round(found.value * found.n) if is_share else None,
                     "note": _note(found, units.unit, positions.size, undecided),
-                    "column": statistic.column,
-                    "level": statistic.level,
+                    "scenes_column": statistic.column,
+                    "category": statistic.level,
                 }
 
 

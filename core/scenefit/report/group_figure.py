@@ -66,7 +66,7 @@ def group_figure(
     largest = sorted(groups, key=lambda group: -members[group].size)[: MOST_ROWS // down]
     rows = {group: members[group] for group in sorted(largest)} or {ALL_SCENES: members[None]}
     is_drawn = summary["group"].isin(rows) if groups else summary["group"].isna()
-    estimates = summary[is_drawn & summary["column"].isin(panels)]
+    estimates = summary[is_drawn & summary["scenes_column"].isin(panels)]
     estimates = estimates.assign(group=estimates["group"].astype(object).fillna(ALL_SCENES))
 
     width = plotting.COLUMN_WIDTH if across == 1 else plotting.PAGE_WIDTH / across
@@ -75,7 +75,7 @@ def group_figure(
     colours = plotting.group_colours(every_group)
     dots = []
     for ax, (statistic, column) in zip(axes, panels.items(), strict=False):
-        own = estimates[estimates["column"] == statistic]
+        own = estimates[estimates["scenes_column"] == statistic]
         if column.is_numeric:
             dots.append(_sample(scenes, statistic, rows))
             _draw_values(ax, dots[-1], list(rows), column, colours)
@@ -111,7 +111,9 @@ def _sample(scenes: "pd.DataFrame", statistic: str, rows: Mapping[str, Array]) -
     for group, positions in rows.items():
         chosen = scenes.iloc[np.sort(rng.permutation(positions)[:MOST_POINTS])]
         values = chosen[statistic].astype(float)
-        parts.append(pd.DataFrame({"column": statistic, "group": group, "scene": chosen["scene"], "value": values}))
+        parts.append(
+            pd.DataFrame({"scenes_column": statistic, "group": group, "scene": chosen["scene"], "value": values})
+        )
     return pd.concat(parts).dropna(subset="value")
 
 
@@ -141,8 +143,8 @@ def _draw_estimates(ax: Any, estimates: "pd.DataFrame", rows: list[str], scale: 
 def _draw_shares(ax: Any, estimates: "pd.DataFrame", rows: list[str], column: Column) -> None:
     from scenefit import plotting
 
-    colours = plotting.colours(column.levels or sorted(set(estimates["level"])))
-    shares = estimates.pivot(index="group", columns="level", values="estimate")
+    colours = plotting.colours(column.levels or sorted(set(estimates["category"])))
+    shares = estimates.pivot(index="group", columns="category", values="estimate")
     percent = 100 * shares.reindex(index=rows, columns=list(colours)).fillna(0)
     starts = percent.cumsum(axis=1) - percent
     occurring = [level for level in colours if percent[level].any()]

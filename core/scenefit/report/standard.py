@@ -47,10 +47,10 @@ def findings(
     summary = descriptions.summary(results, analysis)
     groups = shown_groups(descriptions.measured(results, analysis)["group"])
     for name, column in _chosen(results, analysis, columns).items():
-        rows = summary[summary["column"] == name]
+        rows = summary[summary["scenes_column"] == name]
         if column.kind == "category" and len(rows):
             overall = rows[rows["group"].isna()]
-            rows = rows[rows["level"] == overall.loc[overall["estimate"].idxmax(), "level"]]
+            rows = rows[rows["category"] == overall.loc[overall["estimate"].idxmax(), "category"]]
         if len(rows):
             yield Finding(sentence(column, rows, groups), FIGURE)
 
@@ -83,7 +83,7 @@ def sentence(column: Column, rows: "pd.DataFrame", groups: Sequence[str] = ()) -
         return f"{subject} is {_quoted(column, overall)}."
     if column.is_numeric:
         return f"The scene's {column.label} is {text.with_interval(overall['estimate'], None, None, column.unit)}."
-    answer = overall["level"] if column.kind == "category" else {1: "yes", 0: "no"}[overall["estimate"]]
+    answer = overall["category"] if column.kind == "category" else {1: "yes", 0: "no"}[overall["estimate"]]
     return f"For this scene, {column.label}: {'undecided' if 'undecided' in overall['note'] else answer}."
 
 
@@ -113,7 +113,7 @@ def by_group(results: StoredResults, analysis: str | Analysis, columns: Sequence
     if len(scenes) < 2:
         return
     summary = descriptions.summary(results, analysis)
-    with_values = set(summary["column"])
+    with_values = set(summary["scenes_column"])
     chosen = {name: column for name, column in _chosen(results, analysis, columns).items() if name in with_values}
     if chosen:
         yield group_figure(FIGURE, scenes, summary, chosen, shown_groups(scenes["group"]), results.scenes["group"])
@@ -154,7 +154,7 @@ def _subject(column: Column, row: Any) -> str:
     if column.is_numeric:
         return f"The median {column.label}"
     if column.kind == "category":
-        return f"The share of scenes whose {column.label} is {row['level'].replace('_', ' ')}"
+        return f"The share of scenes whose {column.label} is {row['category'].replace('_', ' ')}"
     return f"The share of scenes with “{column.label}”"
 
 

@@ -75,7 +75,7 @@ def summaries(content: Content) -> list[Summary]:
 
 
 def _lay_out(content: Content, analysis: Analysis, groups: list[str]) -> Summary:
-    own = [each for each in _records(content.results.table("summary", analysis, None)) if "column" not in each]
+    own = [each for each in _records(content.results.table("summary", analysis, None)) if "scenes_column" not in each]
     # The medians of one scene would only repeat its numbers.
     shared = _records(descriptions.summary(content.results, analysis)) if len(content.measured) > 1 else []
     values = _further_values(own)
@@ -84,7 +84,7 @@ def _lay_out(content: Content, analysis: Analysis, groups: list[str]) -> Summary
     rows: dict[tuple[str, str], Row] = {}
     notes: dict[str, int] = {}
     for record in shared + own:
-        column = content.columns[analysis.name].get(record.get("column", ""))
+        column = content.columns[analysis.name].get(record.get("scenes_column", ""))
         title, labels = _title(record, column), _listed(record, record.keys() - NOT_LABELS - values)
         if record.get("group", "") in groups and ((title, labels) in rows or len(rows) < MOST_ROWS):
             row = rows.setdefault((title, labels), Row(title, labels, is_main=column.main if column else few_own))
@@ -116,7 +116,7 @@ def _title(record: Mapping[str, Any], column: Column | None) -> str:
         return str(record.get("statistic", "")).replace("_", " ")
     if column.is_numeric:
         return f"median {column.label} ({column.unit})" if column.unit else f"median {column.label}"
-    return f"{column.label}: {record.get('level', 'yes')}"
+    return f"{column.label}: {record.get('category', 'yes')}"
 
 
 def _listed(record: Mapping[str, Any], names: set[str]) -> str:

@@ -51,8 +51,8 @@ STANDARD = {
         "units": "The number of independent units among them, which the interval goes by.",
         "count": "For a share, the number of scenes that have the level.",
         "note": "What to bear in mind, such as why there is no interval.",
-        "column": "The column of `scenes` that it summarises, if any.",
-        "level": "For a share, the value whose share it is.",
+        "scenes_column": "The column of `scenes` that it summarises, if any.",
+        "category": "For a share, the value whose share it is.",
     },
     "columns": {
         **_ORIGIN,

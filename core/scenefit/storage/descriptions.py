@@ -17,7 +17,19 @@ if TYPE_CHECKING:
 
 TABLE = "columns"
 """The result table that describes the analyses' columns of ``scenes``."""
-SUMMARY_COLUMNS = ["statistic", "group", "estimate", "low", "high", "n", "units", "count", "note", "column", "level"]
+SUMMARY_COLUMNS = [
+    "statistic",
+    "group",
+    "estimate",
+    "low",
+    "high",
+    "n",
+    "units",
+    "count",
+    "note",
+    "scenes_column",
+    "category",
+]
 
 
 def as_table(columns: Mapping[str, Column]) -> Table:
@@ -91,7 +103,7 @@ def summary(results: StoredResults, analysis: str | Analysis) -> "pd.DataFrame":
 
     if results.has_rows(TABLE):
         rows = results.table("summary", analysis, None).reindex(columns=SUMMARY_COLUMNS)
-        return rows[rows["column"].notna()]
+        return rows[rows["scenes_column"].notna()]
     # In a folder of format 1, few analyses have such rows.
     scenes, setting = measured(results, analysis), _component(results, analysis).cluster
     units: Table = {name: list(scenes[name]) for name in ("group", clusters.FILM, setting) if name and name in scenes}
