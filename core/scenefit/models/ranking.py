@@ -57,7 +57,7 @@ class Ranking:
         If the models were compared on a tail, this is still a fit to all the values that the distribution describes.
         If none has a fit, it is the first one's failure.
         """
-        return Fit.of(self._fitter.fit(self._distributions[self.table.index[0]], Rule()))
+        return Fit.by(self._fitter, self._distributions[self.table.index[0]], Rule())
 
     def plot(self) -> "Figure":
         """Draw the values with each fitted density, and each model's gap with its interval.
