@@ -8,33 +8,64 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+"""A NumPy array of any shape and type."""
 Cell: TypeAlias = str | float | int | bool | None
+"""One value of a table."""
 Labels: TypeAlias = Mapping[str, Cell]
+"""Cells by the names of their columns: a row of a table, or the part of one that says what the row is about."""
 Table: TypeAlias = dict[str, list[Any] | Array]
 """Columns of equal length: numeric arrays, or lists of cells. NaN and None both mean empty."""
 
 
 def length(table: Table) -> int:
-    return len(next(iter(table.values()), ()))
+    """Count a table's rows.
+
+    Examples
+    --------
+    >>> length({"band": [1, 2]}), length({})
+    (2, 0)
+    """
+    first_column = next(iter(table.values()), ())
+    return len(first_column)
 
 
 def from_rows(rows: Iterable[Labels]) -> Table:
-    """A table of `rows`, with empty cells where a row lacks a column."""
+    """Make a table of `rows`, with empty cells where a row lacks a column.
+
+    Examples
+    --------
+    >>> from_rows([{"band": 1, "n": 40}, {"band": 2}])
+    {'band': [1, 2], 'n': [40, None]}
+    """
     rows = list(rows)
-    names = dict.fromkeys(chain.from_iterable(rows))
-    return {name: [row.get(name) for row in rows] for name in names}
+    return {name: [row.get(name) for row in rows] for name in _column_names(rows)}
 
 
 def concatenate(tables: Iterable[Table]) -> Table:
-    """The rows of all `tables`, with empty cells where one lacks a column."""
+    """Stack the rows of all `tables`, with empty cells where one lacks a column.
+
+    Examples
+    --------
+    >>> concatenate([{"band": [1], "mean": np.array([0.5])}, {"band": [2]}])
+    {'band': [1, 2], 'mean': array([0.5, nan])}
+    """
     tables = [table for table in tables if length(table)]
-    names = dict.fromkeys(chain.from_iterable(tables))
-    return {name: _column(name, tables) for name in names}
+    return {name: _joined_column(name, tables) for name in _column_names(tables)}
 
 
-def _column(name: str, tables: list[Table]) -> list[Any] | Array:
+def _column_names(parts: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Each name once, in the order in which they first occur."""
+    return list(dict.fromkeys(chain.from_iterable(parts)))
+
+
+def _joined_column(name: str, tables: list[Table]) -> list[Any] | Array:
+    """Arrays of floats stay an array, since they can hold NaN for an empty cell. All else becomes a list."""
     present = [table[name] for table in tables if name in table]
     if all(isinstance(part, np.ndarray) and part.dtype.kind == "f" for part in present):
         return np.concatenate([table[name] if name in table else np.full(length(table), np.nan) for table in tables])
-    parts = (table[name] if name in table else [None] * length(table) for table in tables)
-    return list(chain.from_iterable(part.tolist() if isinstance(part, np.ndarray) else part for part in parts))
+
+    cells: list[Any] = []
+    for table in tables:
+        part = table[name] if name in table else [None] * length(table)
+        cells.extend(part.tolist() if isinstance(part, np.ndarray) else part)
+    return cells

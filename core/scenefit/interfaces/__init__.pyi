@@ -1,0 +1,10 @@
+from .analysis import Measured as Measured
+from .component import SpecPath as SpecPath
+from .detector import Selection as Selection
+from .detector import select as select
+from .obstacle import Obstacle as Obstacle
+from .presenting import Chart as Chart
+from .presenting import Column as Column
+from .presenting import Explanation as Explanation
+from .presenting import Finding as Finding
+from .presenting import Trace as Trace

@@ -1,0 +1,10 @@
+from . import aggregation as aggregation
+from . import clusters as clusters
+from .compiling import kernel as kernel
+from .fits import Fits as Fits
+from .fitting import Fitter as Fitter
+from .histogram import Histogram as Histogram
+from .likelihood import Model as Model
+from .likelihood import maximise as maximise
+from .sample import Sample as Sample
+from .verdict import Rule as Rule
