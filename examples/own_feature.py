@@ -5,7 +5,7 @@ python own_feature.py PHOTOS OUT
 
 import sys
 from collections.abc import Iterator
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from scipy import ndimage
@@ -16,6 +16,8 @@ import scenefit
 class CentreSurround(scenefit.Feature):
     """A difference of Gaussians, like the receptive field of a retinal ganglion cell."""
 
+    value_kind: ClassVar = "response"
+
     type: Literal["centre_surround"] = "centre_surround"
     sigma: float = 1.0
 
@@ -25,7 +27,7 @@ class CentreSurround(scenefit.Feature):
             for sigma in (self.sigma, 1.6 * self.sigma)
         )
         response = centre - surround
-        # A flat area must give exactly zero, not rounding noise, for the fit to set it aside.
+        # A flat area must give exactly zero, not rounding noise, or a blank picture would be fitted.
         yield scenefit.Map(np.where(np.abs(response) < 1e-12 * np.abs(centre), 0, response))
 
 

@@ -95,14 +95,11 @@ def test_it_runs_where_neither_the_install_nor_the_home_folder_can_be_written(wh
 def test_the_example_plugin_is_listed_and_runs_from_json_in_two_jobs(tmp_path):
     install(ROOT / "examples/plugin", tmp_path)
     listed, schema = (python(tmp_path, "-m", "scenefit", command) for command in ("list", "schema"))
-    for name in ("shadows", "log_step", "student_t"):
-        assert name in listed and f'"const": "{name}"' in schema
-    fit = {"type": "fit", "feature": "log_step", "where": "shadows", "distributions": ["student_t"]}
-    (tmp_path / "spec.json").write_text(json.dumps({"source": "samples", "analyses": [fit]}))
-    python(tmp_path, "-m", "scenefit", "run", "spec.json", "--out", "out", "--jobs", "2")
+    assert "steerable_pyramid" in listed and '"const": "steerable_pyramid"' in schema
+    python(tmp_path, "-m", "scenefit", "run", "pyramid", "--source", "samples", "--out", "out", "--jobs", "2")
     results = scenefit.load(tmp_path / "out")
-    assert results.fits.query("status == 'ok' and nu > 0").scene.nunique() >= 5
-    assert "scenefit-example" in results.versions and any(tmp_path.glob("out/figures/*.png"))
+    assert results.fits.query("status == 'ok' and level == 2 and gamma > 0").scene.nunique() >= 5
+    assert "scenefit-pyramid" in results.versions and any(tmp_path.glob("out/figures/*.png"))
 
 
 def test_the_schemas_and_reference_pages_match_the_models():

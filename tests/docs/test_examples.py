@@ -69,9 +69,10 @@ def test_the_plugin_passes_its_own_tests(scratch):
 def test_the_plugin_gets_figures_and_methods(scratch):
     """The install tests cover its packaging."""
     sys.path.append(str(EXAMPLES / "plugin"))
-    registry.installed().load([EntryPoint("example", "scenefit_example", "scenefit")])
-    results = scenefit.run("shadow-steps", ["photos/a"], out="out")
-    assert list(results.fits.query("distribution == 'student_t'").status) == ["ok"] * 8
+    registry.installed().load([EntryPoint("pyramid", "scenefit_pyramid", "scenefit")])
+    results = scenefit.run("pyramid", ["photos/a"], out="out")
+    assert len(results.fits[["scene", "level", "direction"]].drop_duplicates()) == 4 * 3 * 4
+    assert set(results.fits.query("level < 2").status) == {"ok"}
     page = Path("out/report.html").read_text("utf-8")
-    assert 'href="figures/shadows-histograms.pdf"' in page
-    assert "the darkest 25% of each scene" in page
+    assert 'href="figures/bands-histograms.pdf"' in page
+    assert "in 4 directions at 3 levels" in page and "Simoncelli, E. P. and Freeman" in page
