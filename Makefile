@@ -26,7 +26,7 @@ lint: .venv/installed-dev
 
 # Builds the manual as a site in build/docs/. A warning, such as a broken link, is an error.
 docs: .venv/installed-dev
-	$(BIN)/sphinx-build --quiet --fail-on-warning --keep-going docs build/docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/docs
 
 # Writes schemas/ and the reference parts of the manual from the models.
 reference: .venv/installed
