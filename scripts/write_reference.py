@@ -100,6 +100,19 @@ def column_reference(columns):
         yield table(("Table", "Column", "Meaning"), rows)
 
 
+def column_docs(analysis):
+    """By table, what an analysis's columns hold. Those of `scenes` are as its default settings give them."""
+    docs = dict(analysis.column_docs)
+    if "scenes" not in docs and not any(field.is_required() for field in analysis.model_fields.values()):
+        docs = {"scenes": {name: explained(column) for name, column in analysis().describe().items()}, **docs}
+    return {table: columns for table, columns in docs.items() if columns}
+
+
+def explained(column):
+    unit, source = (f" In {column.unit}." if column.unit else ""), (f" ({column.source})" if column.source else "")
+    return f"{column.meaning or column.label}{unit}{source}"
+
+
 def page(path, paragraphs):
     written = (ROOT / path).read_text("utf-8").partition(MARK)[0]
     return written + MARK + "".join(f"\n{paragraph}\n" for paragraph in paragraphs if paragraph)
@@ -107,7 +120,7 @@ def page(path, paragraphs):
 
 def files():
     schema = json_schema()
-    analyses = {name: found.column_docs for name, found in registry.offered(Analysis).items() if found.column_docs}
+    analyses = {name: docs for name, found in registry.offered(Analysis).items() if (docs := column_docs(found))}
     columns = {"standard": STANDARD, "analyses": analyses}
     slots = {f"Any{kind.capitalize()}" for kind in KINDS}
     described = schema | {"$defs": {name: model for name, model in schema["$defs"].items() if name not in slots}}
