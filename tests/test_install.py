@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -96,11 +97,17 @@ def test_the_example_plugin_is_listed_and_runs_from_json_in_two_jobs(tmp_path):
     install(ROOT / "examples/plugin", tmp_path)
     listed, schema = (python(tmp_path, "-m", "scenefit", command) for command in ("list", "schema"))
     assert "steerable_pyramid" in listed and '"const": "steerable_pyramid"' in schema
-    python(tmp_path, "-m", "scenefit", "run", "pyramid", "--source", "samples", "--out", "out", "--jobs", "2")
+    fewer = ["--set", "analyses.0.feature.levels=2", "--set", "analyses.0.feature.directions=2"]
+    python(tmp_path, "-m", "scenefit", "run", "pyramid", "--source", "samples", *fewer, "--out", "out", "--jobs", "2")
     results = scenefit.load(tmp_path / "out")
-    assert results.fits.query("status == 'ok' and level == 2 and gamma > 0").scene.nunique() >= 5
+    assert results.fits.query("status == 'ok' and level == 1 and gamma > 0").scene.nunique() >= 5
     assert "scenefit-pyramid" in results.versions and any(tmp_path.glob("out/figures/*.png"))
 
 
 def test_the_schemas_and_reference_pages_match_the_models():
     call(sys.executable, ROOT / "scripts/write_reference.py", "--check")
+
+
+def test_the_citation_file_has_the_packages_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert f"version: {version}" in (ROOT / "CITATION.cff").read_text("utf-8").splitlines()

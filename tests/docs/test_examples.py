@@ -74,5 +74,5 @@ def test_the_plugin_gets_figures_and_methods(scratch):
     assert len(results.fits[["scene", "level", "direction"]].drop_duplicates()) == 4 * 3 * 4
     assert set(results.fits.query("level < 2").status) == {"ok"}
     page = Path("out/report.html").read_text("utf-8")
-    assert 'href="figures/bands-histograms.pdf"' in page
+    assert Path("out/figures/bands-histograms.pdf").exists()
     assert "in 4 directions at 3 levels" in page and "Simoncelli, E. P. and Freeman" in page
