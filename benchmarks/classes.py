@@ -24,11 +24,13 @@ SHARES = "weibull", "power_law only", "weibull and power_law", "weibull or power
 
 
 def classes(images: Iterable[np.ndarray]) -> pd.Series:
+    """Give each picture's class."""
     scenes = [scenefit.Scene(image, name=str(index)) for index, image in enumerate(images)]
     return scenefit.run("fragmentation", scenes, jobs=1).scenes["class"]
 
 
 def wave(period: float, degrees: float, side: int = 384) -> np.ndarray:
+    """Make a sine grating."""
     y, x = np.indices((side, side)) + 0.5
     return np.sin(2 * np.pi * (x * np.cos(np.radians(degrees)) + y * np.sin(np.radians(degrees))) / period)
 
@@ -70,7 +72,7 @@ def figures(results: scenefit.Results) -> dict[str, str]:
 
     def figure(statistic: str, analysis: str = "sigma-3") -> str:
         rows = summary[(summary.analysis == analysis) & (summary.statistic == statistic)]
-        style = "{:.0%} ({:.0%}–{:.0%})" if statistic.startswith("share") else "{:.2f} ({:.2f}–{:.2f})"
+        style = "{:.0%} ({:.0%}–{:.0%})" if statistic.startswith("share") else "{:.3g} ({:.3g}–{:.3g})"
         return "".join(style.format(row.estimate, row.low, row.high) for row in rows.itertuples())
 
     found = {name: figure(f"share {name}") for name in SHARES}
@@ -78,7 +80,13 @@ def figures(results: scenefit.Results) -> dict[str, str]:
     found |= {f"median γ, {name}": figure("median gamma", name) for name in ("sigma-1.5", "sigma-3", "sigma-6")}
     found |= {
         name: figure(name)
-        for name in ("median delta", "median directions_accepted", "share weibull rejected by adjusted p")
+        for name in (
+            "median delta",
+            "median directions_accepted",
+            "share weibull rejected by adjusted p",
+            "median power_law_gap_bits",
+            "share weibull better on the tail",
+        )
     }
     found |= {f"invariant: {name}": figure(f"share {name}", "invariant") for name in SHARES[:2]}
     found["magnitude: weibull"] = figure("share accepted", "magnitude")
@@ -90,6 +98,7 @@ def figures(results: scenefit.Results) -> dict[str, str]:
 
 
 def passage(roughness: float) -> pd.DataFrame:
+    """Tabulate γ and the classes of simulated scenes, as they are cut into ever more fragments."""
     source = {"type": "fragments", "count": 20, "roughness": roughness}
     scenes = scenefit.run("fragmentation", source=source, jobs=1).scenes
     stages = scenes.groupby("generations")

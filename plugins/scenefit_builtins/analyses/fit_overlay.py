@@ -1,18 +1,33 @@
-"""One figure of several fits to the same feature, such as range gradients at strong, weak and non-edges."""
+"""Several fits to the same feature side by side, such as range gradients at strong, weak and non-edges."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import cycle
-from typing import Literal
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scenefit import Analysis, Feature, Fit, Measurement, Plot, Results, Scene
-from scenefit.stats.parameters import TailStart
+from scenefit import Analysis, Feature, Measurement, Plot, Results, Scene
+from scenefit.interfaces.presenting import Chart, Finding, Trace
+from scenefit.text import first_few, joined, listed, number
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
-from scenefit_builtins.analyses.fit.figures import Panel, density_label, draw_density, draw_steps, panels
-from scenefit_builtins.analyses.fit.words import model_name
-from scenefit_builtins.phrases import joined
+from scenefit_builtins.analyses.fit.report import charts, estimates, reading
+from scenefit_builtins.analyses.fit.report.reading import Values
+from scenefit_builtins.analyses.fit.report.sentences import capitalised, compared, contest, quoted
+from scenefit_builtins.display_names import labels_text
+
+MOST_MODELS = 3
+MOST_NAMED = 3
+"""Of more selections than this, a finding gives only the extremes."""
+
+Selections = Mapping[str, Values]
+"""One feature's histograms, by the words for their pixels."""
+
+
+class Overlay(NamedTuple):
+    """What one figure shows."""
+
+    name: str
+    feature: Feature
+    selections: Selections
 
 
 class FitOverlay(Analysis):
@@ -23,46 +38,105 @@ class FitOverlay(Analysis):
     def measure(self, scene: Scene) -> Measurement:
         return Measurement()
 
+    def findings(self, results: Results) -> Iterator[Finding]:
+        opening = "in this scene" if len(reading.measured_names(results)) == 1 else ""
+        for overlay in _overlays(results):
+            for question, claim in (("better model", _better_model(overlay)), ("shape", _shapes(overlay))):
+                if claim:
+                    sentence = f"{capitalised(joined(opening, claim))}."
+                    yield Finding(sentence, overlay.name, 1, f"{question}: {overlay.feature.quantity}")
+
     def figures(self, results: Results) -> Iterator[Plot]:
-        shown: dict[Feature, list[Panel]] = defaultdict(list)
-        for analysis in results.experiment.analyses:
-            if isinstance(analysis, FitAnalysis) and analysis.per == "collection":
-                for title, outline, fits in panels(analysis, results, None):
-                    whole = [fit for fit in fits if not _of_tails(fit)]
-                    shown[analysis.feature].append((joined(analysis.name, title), outline, whole))
-        for number, (feature, selections) in enumerate(shown.items(), 1):
-            yield _overlay(f"densities-{number}", feature, selections)
+        return (_figure(results, overlay) for overlay in _overlays(results))
 
     def methods(self) -> str:
         return ""
 
 
-def _overlay(name: str, feature: Feature, selections: list[Panel]) -> Plot:
+def _overlays(results: Results) -> list[Overlay]:
+    by_feature: dict[Feature, dict[str, Values]] = {}
+    for analysis in results.experiment.analyses:
+        if not (isinstance(analysis, FitAnalysis) and analysis.per == "collection"):
+            continue
+        for values in reading.read(results, analysis.subject, None):
+            if values.outline is not None:
+                selections = by_feature.setdefault(analysis.feature, {})
+                place = joined(analysis.where.subject if analysis.where else "all pixels", labels_text(values.labels))
+                selections[f"{place} ({analysis.name})" if place in selections else place] = values
+    return [Overlay(f"densities-{place}", *each) for place, each in enumerate(by_feature.items(), 1)]
+
+
+def _fitted_models(selections: Selections) -> list[str]:
+    """Models of the tails are left out, since they say nothing of most of a histogram."""
+    models = (model for values in selections.values() for model in values.models.values())
+    return list(
+        dict.fromkeys(
+            each.name for each in models if each.fit.params and not reading.is_of_tails(each.fit.distribution)
+        )
+    )
+
+
+def _shapes(overlay: Overlay) -> str:
+    """The first model's leading parameter at each selection."""
+    for name in _fitted_models(overlay.selections)[:1]:
+        models = {place: values.models[name] for place, values in overlay.selections.items() if name in values.models}
+        models = {place: model for place, model in models.items() if model.fit.params}
+        chosen = reading.leading_parameter(next(iter(models.values())).fit.distribution)
+        if chosen and len(models) > 1:
+            parameter, words = chosen
+            found = {f"at {place}": model.estimate(parameter) for place, model in models.items()}
+            about = f"the {words} of the {overlay.feature.quantity} ({name})"
+            if len(found) > MOST_NAMED:
+                return f"{about} {compared(found, 'selections')}"
+            first, *others = found
+            rest = listed(f"{number(found[place].value)} {place}" for place in others)
+            return f"{about} is {quoted(found[first])} {first}, against {rest}"
+    return ""
+
+
+def _better_model(overlay: Overlay) -> str:
+    """The contest at the first selection, and any other selection that has another winner."""
+    leads = {place: next(estimates.leads(values), None) for place, values in overlay.selections.items()}
+    known = {place: lead for place, lead in leads.items() if lead and not lead.on_tails}
+    if not known:
+        return ""
+    (place, lead), *others = known.items()
+    claim = contest(lead.better, lead.worse, f"the {overlay.feature.quantity}", lead.bits)
+    exceptions = [elsewhere for elsewhere, other in others if other.better != lead.better]
+    return joined(f"at {place}, {claim}", f"it is behind at {first_few(exceptions, 2)}" if exceptions else "", by="; ")
+
+
+def _figure(results: Results, overlay: Overlay) -> Plot:
     """A panel for each model, with all the histograms in each."""
-    from scenefit.plotting import COLOURS, axis_label, subplots
+    from scenefit.plotting import subplots
 
-    models = list(dict.fromkeys(model_name(fit, fits) for _, _, fits in selections for fit in fits)) or [""]
-    figure, axes = subplots(1, len(models), panel=(3.6, 3.0), sharex=True, sharey=True)
-    magnitudes = all(outline[0, 0] >= 0 and outline.shape[1] > 3 for _, outline, _ in selections)
-    handles, seen = [], []
-    for (_, outline, fits), colour in zip(selections, cycle(COLOURS)):
-        for ax in axes:
-            steps, heights = draw_steps(ax, outline, magnitudes, color=colour, linewidth=1)
-        handles.append(steps)
-        seen += heights.tolist()
-        edges = outline[0]
-        x = np.geomspace(edges[1], edges[-1], 300) if magnitudes else np.linspace(edges[0], edges[-1], 300)
-        for fit in fits:
-            draw_density(axes[models.index(model_name(fit, fits))], x, fit, linestyle="--", color=colour)
-    for ax, title in zip(axes, models, strict=True):
-        ax.set(title=title, xlabel=axis_label(feature.quantity, feature.unit))
-    axes[0].set(xscale="log" if magnitudes else "linear", yscale="log", ylim=(min(seen) / 2, max(seen) * 3))
-    axes[0].set_ylabel(density_label(feature))
-    axes[0].legend(handles, [title for title, _, _ in selections], loc="lower left")
-    caption = f"Histograms of the {feature.quantity} (steps) and their fitted densities (dashed). Zeros are left out."
-    return Plot(name, caption, figure)
+    models = _fitted_models(overlay.selections)[:MOST_MODELS] or [""]
+    if len(reading.measured_names(results)) == 1:
+        models = models[-1:]  # Drawing takes most of the time of a run on one scene.
+    colours = charts.model_colours(results, *overlay.selections)
+    drawn = [_chart(overlay, model, colours) for model in models]
+    figure, axes = subplots(1, len(models), panel=(min(3.4, 7 / len(models)), 3.1), sharex=True, sharey=True)
+    for ax, chart in zip(axes, drawn, strict=True):
+        charts.draw(ax, chart, line_style="--")
+        ax.label_outer()
+    names: Sequence[str] = list(overlay.selections)
+    for line in (line for ax in axes for line in ax.lines):
+        line.set_label("")
+    charts.add_legend(figure, axes)
+    caption = (
+        f"Histograms of the {overlay.feature.quantity} (steps) and their fitted densities (dashed), at {listed(names)}."
+    )
+    return Plot(overlay.name, caption, figure, charts.as_table(drawn))
 
 
-def _of_tails(fit: Fit) -> bool:
-    """The density of a model of the tails alone is not on the histogram's scale."""
-    return any(isinstance(domain, TailStart) for domain in fit.distribution.parameters.values())
+def _chart(overlay: Overlay, model: str, colours: Mapping[str, str]) -> Chart:
+    outlines = {place: values.outline for place, values in overlay.selections.items() if values.outline is not None}
+    is_log = all(outline[0, 0] >= 0 and outline.shape[1] > 3 for outline in outlines.values())
+    traces = []
+    for place, outline in outlines.items():
+        steps = charts.observed(outline, is_log, place, colours[place])
+        traces.append(steps)
+        if (fitted := overlay.selections[place].models.get(model)) and fitted.fit.params:
+            x = (np.geomspace if is_log else np.linspace)(steps.x[0], steps.x[-1], charts.POINTS_IN_PRINT)
+            traces.append(Trace(f"{place}, fitted", x, charts.density(fitted.fit, outline, x), colour=colours[place]))
+    return Chart(model, *charts.density_labels(overlay.feature), traces, log_x=is_log, log_y=True)

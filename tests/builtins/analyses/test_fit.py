@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pytest
 from scipy import ndimage, stats
 
 import scenefit
 from scenefit import Scene
+from scenefit.text import number
 
 RNG = np.random.default_rng(0)
 IMAGES = [stats.halfgennorm.rvs(0.5, size=(60, 80), random_state=RNG) for _ in range(12)]
@@ -16,7 +19,15 @@ def run(scenes, **settings):
 
 
 def findings(results):
-    return " ".join(results.experiment.analyses[0].findings(results))
+    return " ".join(map(str, results.experiment.analyses[0].findings(results)))
+
+
+def notes(results):
+    return " ".join(results.experiment.analyses[0].notes(results))
+
+
+def methods(results):
+    return results.experiment.analyses[0].methods_used(results)
 
 
 def test_a_collection_is_fitted_as_its_pixels_would_be():
@@ -63,10 +74,10 @@ def test_the_summary_of_scenes_has_the_median_and_the_share_accepted():
 
 def test_findings_say_when_a_model_fits_badly_and_estimators_disagree():
     heavy = [RNG.pareto(1.5, (60, 80)) for _ in range(8)]
-    text = findings(run(heavy, per="collection"))
-    assert "fits badly" in text
-    assert "estimators disagree on θ" in text
-    assert "disagree" not in findings(run(IMAGES, per="collection"))
+    results = run(heavy, per="collection")
+    assert "the one-sided GGD by likelihood is rejected" in findings(results)
+    assert "estimators disagree on θ" in notes(results)
+    assert "disagree" not in notes(run(IMAGES, per="collection"))
 
 
 def test_the_drawn_density_lies_on_the_histogram():
@@ -78,7 +89,69 @@ def test_the_drawn_density_lies_on_the_histogram():
 
 def test_findings_count_the_undecided_scenes():
     smooth = [np.exp(ndimage.gaussian_filter(image, 20)) for image in IMAGES[:3]]
-    assert "with 3 undecided" in findings(run(smooth, distributions=["normal"]))
+    results = run(smooth, distributions=["normal"])
+    assert "neither accepted nor rejected in any scene" in findings(results)
+    assert "undecided for the luminance in 3 of 3 scenes" in notes(results)
+
+
+@pytest.mark.parametrize(("scenes", "per"), [(12, "scene"), (12, "collection"), (1, "scene")])
+def test_a_finding_names_the_better_model_and_its_lead(scenes, per):
+    results = run(IMAGES[:scenes], per=per, distributions=["normal", "one_sided_ggd"])
+    gaps = results.fits.query("distribution == 'normal'").gap_bits
+    assert f"one-sided GGD fits the luminance better than the normal by {number(gaps.mean())} bits" in findings(results)
+    assert "chance" not in findings(results)
+    assert ("In this scene" in findings(results)) == (scenes == 1)
+
+
+def test_many_histograms_get_one_sentence_on_their_range_and_a_figure():
+    results = run(IMAGES, where={"type": "grid", "rows": 1, "columns": 3}, distributions=BOTH[:1])
+    medians = results.fits.groupby("column").theta.median()
+    shape = next(results.experiment.analyses[0].findings(results))
+    assert f"runs from {number(medians.min())}" in shape.sentence
+    assert f"for row 1, column {medians.idxmax()}, over 3 histograms." in shape.sentence
+    plots = {plot.name: plot for plot in results.experiment.analyses[0].figures(results)}
+    assert plots[shape.figure].table.estimate.tolist() == pytest.approx(medians.tolist())
+
+
+def test_a_collections_groups_are_set_against_each_other():
+    light = [np.abs(RNG.normal(size=(60, 80))) for _ in range(6)]
+    scenes = [
+        Scene(image, name=str(i), group="heavy" if i < 6 else "light") for i, image in enumerate(IMAGES[:6] + light)
+    ]
+    results = run(scenes, per="collection", distributions=BOTH[:1])
+    thetas = results.table("group_fits").set_index("group").theta
+    assert re.search(
+        rf"is {number(thetas['light'])} .* in light and {number(thetas['heavy'])} .* in heavy", findings(results)
+    )
+    assert "fit-by-group" in results.figures()
+
+
+@pytest.mark.parametrize("per", ["scene", "collection"])
+def test_a_scenes_chart_is_its_own_histogram(per):
+    results = run(IMAGES[:2], per=per)
+    [chart] = results.experiment.analyses[0].explain(results, results.scenes.scene[1]).charts
+    observed, *fitted = chart.traces
+    counts, _ = np.histogram(IMAGES[1], observed.x)
+    assert np.nan_to_num(observed.y * np.diff(observed.x)).cumsum() == pytest.approx(counts.cumsum() / 4800, abs=0.01)
+    assert len(fitted) == 2
+
+
+def test_methods_claim_only_what_was_done():
+    with_zeros = [np.where(image < 0.01, 0, image) for image in IMAGES[:2]]
+    assert "zeros were set aside for the one-sided GGD by likelihood," in methods(run(with_zeros))
+    assert "zeros" not in methods(run(with_zeros, distributions=BOTH[1:]))
+    assert "noise floor" not in methods(run(IMAGES[:2]))
+    responses = {"feature": "difference", "distributions": [{"type": "symmetric_weibull", "fixed": {"mu": 0}}]}
+    plain = methods(run(IMAGES[:2], **responses))
+    assert "noise floor" in plain and "held μ at 0" in plain and "letterbox" not in plain
+    assert "letterbox" in methods(run([np.pad(IMAGES[0], 12)], **responses))
+
+
+@pytest.mark.parametrize(("scenes", "per"), [(1, "scene"), (2, "scene"), (2, "collection")])
+def test_blank_pictures_give_a_finding_with_the_cause(scenes, per):
+    results = run([np.full((60, 80), 0.5)] * scenes, per=per)
+    assert "o model could be fitted to the luminance: the values are all the same" in findings(results)
+    results.figures()  # A missing figure would warn, and warnings are errors.
 
 
 def test_a_scene_with_an_empty_cluster_fails_alone():

@@ -79,7 +79,8 @@ def test_every_figure_of_the_paper_is_drawn_with_units():
     assert list(figures) == [*fits, "by-edge-strength-densities-1", *(f"{name}-curves" for name in curves)]
     assert all(ax.get_xlabel().endswith(")") for name in figures if name not in fits for ax in figures[name].axes)
     overlay = figures["by-edge-strength-densities-1"].axes
-    assert [text.get_text() for text in overlay[0].get_legend().get_texts()] == ["strong", "weak", "non-edge"]
+    key = [text.get_text() for text in overlay[0].figure.legends[0].get_texts()]
+    assert key == ["strong luminance edges", "weak luminance edges", "luminance non-edges"]
     assert [len(ax.lines) for ax in overlay] == [3, 3, 3]
     assert len(sheet.axes[0].texts) == 15
     assert list(results.previews("edge-maps")) == [scenes[1].name]

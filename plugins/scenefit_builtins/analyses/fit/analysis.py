@@ -9,12 +9,14 @@ from pydantic import Field, model_validator
 
 from scenefit import Analysis, Array, Combined, Feature, Measurement, Plot, Results, Scene
 from scenefit.interfaces.analysis import Measured
-from scenefit.interfaces.presenting import Column
+from scenefit.interfaces.presenting import Column, Explanation, Finding
 from scenefit.interfaces.responses import NoiseFloor, OmitSurround, Responses, check_fit_count
 from scenefit.stats.verdict import Rule
 from scenefit.tables import Labels, Table, from_rows
-from scenefit_builtins.analyses.fit import figures, headlines, outlines, pooling, scene_fits, words
+from scenefit_builtins.analyses.fit import headlines, outlines, pooling, scene_fits
 from scenefit_builtins.analyses.fit.headlines import Headline, Headlines, Naming
+from scenefit_builtins.analyses.fit.report import figures, findings, methods
+from scenefit_builtins.analyses.fit.report.reading import Subject
 from scenefit_builtins.analyses.fit.scene_fits import Alpha, Distributions, Fitting, Rows, Where
 
 
@@ -47,6 +49,7 @@ class FitAnalysis(Analysis):
     )
     draw: bool = Field(True, description="Whether the report has a figure of this analysis's histograms.")
 
+    terms: ClassVar = methods.TERMS
     column_docs: ClassVar = {
         "fits": scene_fits.COLUMN_DOCS
         | scene_fits.GAP_DOCS
@@ -155,11 +158,30 @@ class FitAnalysis(Analysis):
             tables["group_fits"] = {"group": group_fits["group"]} | group_fits
         return Combined(tables, arrays=shown.outlines)
 
-    def findings(self, results: Results) -> Iterator[str]:
-        return words.findings(self, results)
+    @property
+    def subject(self) -> Subject:
+        """What the report needs to know of the settings."""
+        return Subject(self.name, self.fitting, self.naming, self.cluster, self.per, self.draw)
+
+    @property
+    def references(self) -> tuple[str, ...]:  # type: ignore[override]
+        compares = len({each.type for each in self.distributions}) > 1
+        return (methods.ANDERSON_DARLING, methods.VUONG) if compares else (methods.ANDERSON_DARLING,)
+
+    def findings(self, results: Results) -> Iterator[Finding]:
+        return findings.findings(results, self.subject)
+
+    def notes(self, results: Results) -> Iterator[str]:
+        return findings.notes(results, self.subject)
 
     def figures(self, results: Results) -> Iterator[Plot]:
-        return figures.of_examples(self, results) if self.draw else iter(())
+        return figures.figures(results, self.subject)
+
+    def explain(self, results: Results, scene: str) -> Explanation:
+        return findings.explain(results, self.subject, scene)
 
     def methods(self) -> str:
-        return words.methods(self.fitting, self.per, self.cluster)
+        return methods.methods(self.subject, methods.as_set(self.subject))
+
+    def methods_used(self, results: Results) -> str:
+        return methods.methods(self.subject, methods.as_done(results, self.subject))

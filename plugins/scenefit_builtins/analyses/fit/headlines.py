@@ -14,7 +14,7 @@ from scenefit.stats.fits import reported
 from scenefit.tables import Cell, Labels
 from scenefit_builtins.analyses.fit import outlines
 from scenefit_builtins.analyses.fit.scene_fits import Fitted
-from scenefit_builtins.phrases import label_text, worded
+from scenefit_builtins.display_names import label_text, worded
 
 ARRAY = "headlines"
 """The stored array that lists the headlines, so that nothing need read them back from the names of columns."""

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from scenefit import Array
+from scenefit.stats.collection import Contribution
 from scenefit.stats.fits import label_column
 from scenefit.tables import Labels, Table, concatenate
 from scenefit_builtins.analyses.fit.scene_fits import CORE_COLUMNS, Fitted
@@ -33,6 +34,21 @@ def add(outlines: dict[str, Array], fitted: Fitted, rows: Iterable[int]) -> None
             outlines[json.dumps(fitted.fits[0].labels[row])] = np.array(
                 [bounds, one.cumulative[0, cuts[0, first]] / one.n]
             )
+
+
+def of_contribution(added: Contribution) -> Array:
+    """Outline what a scene added to a collection, which has at least three points."""
+    values, counts = added.points
+    if added.censored:
+        at = np.searchsorted(values, 0)
+        values, counts = np.insert(values, at, 0), np.insert(counts, at, added.censored)
+    bounds = np.r_[values[0], (values[1:] + values[:-1]) / 2, values[-1]]
+    below = np.r_[0, np.cumsum(counts)] / counts.sum()
+    # Even steps in the log odds make the cells finer in the tails.
+    levels = 1 / (1 + np.geomspace(counts.sum(), 1 / counts.sum(), CELLS // 2))
+    cuts = np.unique([0, *np.searchsorted(below, levels), values.size]).clip(max=values.size)
+    bounds, first = np.unique(bounds[cuts], return_index=True)
+    return np.array([bounds, below[cuts[first]]])
 
 
 def stored(arrays: Mapping[str, Array]) -> list[tuple[Labels, Array]]:

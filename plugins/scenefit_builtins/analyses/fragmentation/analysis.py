@@ -10,14 +10,18 @@ from pydantic import Field, field_validator
 from scenefit import Analysis, Array, Combined, Distribution, Feature, Measurement, Plot, Results, Scene
 from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.detector import Selection, select
-from scenefit.interfaces.presenting import Column
+from scenefit.interfaces.presenting import Column, Explanation, Finding
 from scenefit.interfaces.responses import Binned, NoiseFloor, OmitSurround, Responses
 from scenefit_builtins.analyses.fit import outlines, scene_fits
-from scenefit_builtins.analyses.fit import words as fit_words
+from scenefit_builtins.analyses.fit.headlines import Naming
+from scenefit_builtins.analyses.fit.report.methods import ANDERSON_DARLING
+from scenefit_builtins.analyses.fit.report.reading import Subject
 from scenefit_builtins.analyses.fit.scene_fits import Alpha, Distributions, Fitted, Fitting, Rows, Where
-from scenefit_builtins.analyses.fragmentation import evidence, figures, gallery, regularity, summary, words
+from scenefit_builtins.analyses.fragmentation import evidence, regularity, summary
 from scenefit_builtins.analyses.fragmentation.classes import classify, needs_mixture
 from scenefit_builtins.analyses.fragmentation.evidence import POOL
+from scenefit_builtins.analyses.fragmentation.report import explanation, figures, findings, gallery, methods
+from scenefit_builtins.analyses.fragmentation.report.reading import Setting, settings
 from scenefit_builtins.analyses.fragmentation.rule import PapersRule
 from scenefit_builtins.analyses.fragmentation.tails import power_law_gap
 from scenefit_builtins.distributions import Normal, PowerLaw, SymmetricWeibull, WeibullMixture
@@ -48,7 +52,8 @@ class Fragmentation(Analysis):
         "when_needed", description="Fit `weibull_mixture` to the pool only where the class depends on it, or always."
     )
 
-    references: ClassVar = SymmetricWeibull.references
+    references: ClassVar = (*SymmetricWeibull.references, ANDERSON_DARLING, methods.BENJAMINI_HOCHBERG)
+    terms: ClassVar = methods.TERMS
     column_docs: ClassVar = {
         "fits": {"direction": "In degrees: 0 is rightward and 90 upward. Empty for the pool."} | scene_fits.COLUMN_DOCS,
         "summary": summary.COLUMN_DOCS,
@@ -144,13 +149,37 @@ class Fragmentation(Analysis):
         return summary.combine(measured, self.fitting, self.steered.angles, self.cluster)
 
     def preview(self, scene: Scene) -> dict[str, Array]:
-        return {"picture": gallery.thumbnail(scene)}
+        return gallery.preview(scene)
 
-    def findings(self, results: Results) -> Iterator[str]:
-        return words.findings(self, results)
+    def findings(self, results: Results) -> Iterator[Finding]:
+        return findings.findings(*self._among_its_kind(results))
+
+    def notes(self, results: Results) -> Iterator[str]:
+        return findings.notes(*self._among_its_kind(results))
 
     def figures(self, results: Results) -> Iterator[Plot]:
-        return figures.draw(self, results)
+        return figures.figures(*self._among_its_kind(results))
+
+    def explain(self, results: Results, scene: str) -> Explanation:
+        own, every = self._among_its_kind(results)
+        return explanation.explain(own, scene, leads=own is every[0])
 
     def methods(self) -> str:
-        return f"{fit_words.methods(self.fitting)} {words.METHODS}"
+        return methods.as_set(self._subject())
+
+    def methods_used(self, results: Results) -> str:
+        own, _ = self._among_its_kind(results)
+        return methods.as_done(own, self._subject())
+
+    def _subject(self, with_mixture: bool = False) -> Subject:
+        """What the report needs to know of the settings. A pool may have a mixture that they do not list."""
+        fitting = self.fitting
+        if with_mixture and not any(isinstance(each, WeibullMixture) for each in self.distributions):
+            fitting = replace(fitting, distributions=[*self.distributions, WeibullMixture()])
+        return Subject(self.name, fitting, Naming(()), self.cluster)
+
+    def _among_its_kind(self, results: Results) -> tuple[Setting, list[Setting]]:
+        """This analysis's results, and those of all the run's analyses of its type."""
+        kin = [each for each in results.experiment.analyses if isinstance(each, Fragmentation)]
+        every = settings(results, [each._subject(with_mixture=True) for each in kin])
+        return next(each for each in every if each.subject.name == self.name), every

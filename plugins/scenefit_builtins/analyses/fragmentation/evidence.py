@@ -12,7 +12,7 @@ from scenefit.stats.gaps import Gaps
 from scenefit.tables import Cell
 from scenefit_builtins.analyses.fit.headlines import SHARES
 from scenefit_builtins.analyses.fragmentation.classes import CLASSES, MODELS, SINGLE_MODELS
-from scenefit_builtins.phrases import worded
+from scenefit_builtins.display_names import worded
 
 POOL = -1
 """The pool is the last row of its stack."""

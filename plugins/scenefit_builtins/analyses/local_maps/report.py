@@ -13,7 +13,7 @@ from scenefit.report import standard
 from scenefit.stats.parameters import names_of
 from scenefit.storage import descriptions
 from scenefit_builtins.analyses.local_maps.windows import estimate_names
-from scenefit_builtins.phrases import GREEK
+from scenefit_builtins.display_names import GREEK
 
 FIRST_EXAMPLE = "scene-1"
 MOST_MAPS_DRAWN = 3

@@ -110,8 +110,8 @@ def test_an_odd_picture_gets_a_class_findings_and_figures(name):
     image, label = ODD[name]
     results = run([Scene(image)])
     assert results.scenes["class"][0] == label
-    text = " ".join(results.experiment.analyses[0].findings(results))
-    assert f"class is {label}" in text
+    text = " ".join(map(str, results.experiment.analyses[0].findings(results)))
+    assert ("class cannot be decided" if label == "undecided" else f"class is {label}") in text
     assert not re.search(r"\bnan\b", text)
     assert ("fragmentation-histograms" in results.figures()) == (name in ("ramp", "stripes", "object on a flat ground"))
 

@@ -8,6 +8,9 @@ from scipy import stats
 
 import scenefit
 from scenefit import Scene
+from scenefit.plotting import PAGE_WIDTH, colours
+from scenefit.text import number
+from scenefit_builtins.analyses.fragmentation.classes import CLASSES
 
 
 def picture(kind, seed):
@@ -83,40 +86,59 @@ def test_directions_are_averaged_over_the_scenes_that_have_a_fit(results):
     assert [found[name] for name in ("estimate", "low", "high", "n")] == pytest.approx(expected)
 
 
-def test_findings_and_figures(results):
-    text = " ".join(results.experiment.analyses[0].findings(results))
-    normal = row(results, "share class normal")
-    assert f"normal {normal['estimate']:.0%} (95% interval {normal['low']:.0%} to {normal['high']:.0%})" in text
-    figures = {name.removeprefix("fragmentation-"): figure for name, figure in results.figures().items()}
-    assert set(figures) == {
-        "classes",
-        "gamma",
-        "reference-n",
-        "directions",
-        "groups",
-        "histograms",
-        "gallery",
-        "by-group",
-    }
-    assert sum(bar.get_height() for bar in figures["classes"].axes[0].patches) == pytest.approx(100)
-    shown = {label.get_text().lower().replace(" ", "_") for label in figures["gallery"].axes[0].get_yticklabels()}
-    assert shown == set(results.scenes["class"])
+def test_findings_go_by_group_and_each_has_its_figure(results):
+    analysis = results.experiment.analyses[0]
+    found = list(analysis.findings(results))
+    assert [each.question for each in found] == ["class", "shape", "tails", "anisotropy", "accepted"]
+    assert "commonest class is normal, whose share runs from 0% (0 of 3 scenes;" in found[0].sentence
+    assert "100% (4 of 4 scenes; 95% interval 51% to 100%) in a" in found[0].sentence
+    plots = {plot.name: plot for plot in analysis.figures(results)}
+    assert {each.figure for each in found} <= set(plots)
+    assert all(len(plot.table) and plot.figure.get_figwidth() <= PAGE_WIDTH for plot in plots.values())
+    assert plots["classes"].table["count"].sum() == len(results.scenes)
+    assert set(plots["gallery"].table["class"]) == set(results.scenes["class"])
+
+
+def test_a_private_run_has_no_gallery(scenes):
+    spec = {"version": 1, "pictures": False, "analyses": [{"type": "fragmentation"}]}
+    results = scenefit.run(spec, scenes[:2], jobs=1)
+    assert "gallery" not in {plot.name for plot in results.experiment.analyses[0].figures(results)}
+
+
+def test_a_scene_is_explained_by_the_figures_that_decided_its_class(results):
+    scene = results.scenes.query("`class` == 'composition'").iloc[0]
+    explained = results.experiment.analyses[0].explain(results, scene.scene)
+    assert scene.reason in explained.text
+    assert f"{number(scene.mixture_scale_ratio)} times as wide" in explained.text
+    assert f"scaled A² {number(1000 * scene.weibull_misfit)}, limit 0.757" in explained.text
+    colour_of = {trace.name: trace.colour for trace in explained.charts[0].traces}
+    assert colour_of["Weibull mixture"] == colours(CLASSES)["composition"]
+    assert colour_of["symmetric Weibull"] == colours(CLASSES)["weibull"]
 
 
 def test_scenes_without_any_fit_still_get_a_report():
     results = run([Scene(picture("tiny", i), name=str(i)) for i in range(2)], reference_n=None)
-    assert "undecided 100%" in next(results.experiment.analyses[0].findings(results))
+    assert findings(results) == "None of the 2 scenes could be given a class."
+    assert "class of 2 of 2 scenes is undecided" in notes(results)
     assert "fragmentation-classes" in results.figures()
 
 
-def test_the_full_study_draws_its_scales_together(scenes):
+def test_the_full_study_sets_its_scales_side_by_side(scenes):
     results = scenefit.run("fragmentation-full", scenes[3:6], jobs=1)
     assert set(results.fits.analysis) == {"sigma-1.5", "sigma-3", "sigma-6", "invariant", "magnitude", "regions"}
-    [legend] = [figure.legends[0] for name, figure in results.figures().items() if name.endswith("-gamma")]
-    assert [text.get_text() for text in legend.get_texts()] == [
-        *(f"σ = {sigma} pixels" for sigma in (1.5, 3, 6)),
-        "σ = 3 pixels (invariant)",
-    ]
+    change = (results.scenes["sigma-6_gamma"] - results.scenes["sigma-1.5_gamma"]).median()
+    assert f"From σ = 1.5 to 6 pixels, the median change in γ is {number(change)}" in findings(results)
+    [gamma] = [plot for plot in results.experiment.analyses[0].figures(results) if plot.name == "gamma"]
+    drawn = gamma.table.groupby("setting", sort=False).scenes.sum()
+    assert drawn.tolist() == results.scenes.filter(regex="^(sigma|invariant)[^_]*_gamma$").count().tolist()
+    assert drawn.index[1] == "σ = 3 pixels for the derivative over intensity"
+
+
+def test_one_scene_gets_few_figures_and_no_claim_about_its_kind(scenes):
+    results = scenefit.run("fragmentation-full", scenes[5:6], jobs=1)
+    assert sum(len(figure.axes) for figure in results.figures().values()) <= 6
+    sentences = [str(each) for analysis in results.experiment.analyses for each in analysis.findings(results)]
+    assert all("this scene" in sentence for sentence in sentences)
 
 
 def test_one_scene_needs_no_statsmodels():
@@ -129,7 +151,11 @@ print(json.dumps([results.scenes["class"][0], "statsmodels" in sys.modules]))
 
 
 def findings(results):
-    return " ".join(results.experiment.analyses[0].findings(results))
+    return " ".join(map(str, results.experiment.analyses[0].findings(results)))
+
+
+def notes(results):
+    return " ".join(results.experiment.analyses[0].notes(results))
 
 
 def test_scenes_with_nothing_to_fit_change_no_share_of_acceptance(scenes):
@@ -139,16 +165,10 @@ def test_scenes_with_nothing_to_fit_change_no_share_of_acceptance(scenes):
         shares = results.summary[results.summary.statistic.str.fullmatch("(swept )?share weibull")]
         assert set(shares.n) == {2} and shares.estimate.iloc[0] == 1
     assert row(among, "share class undecided")["count"] == 3
-    assert "nothing to fit in 3 of them" in findings(among)
+    assert "leave out the 3 with nothing to fit" in notes(among)
 
 
-def test_undecided_fits_are_counted_in_the_findings():
-    small = [Scene(picture("halves", i)[:100, 60:160], name=str(i)) for i in range(3)]
-    results = run(small)
+def test_undecided_fits_are_counted_in_the_notes():
+    results = run([Scene(picture("halves", i)[:100, 60:160], name=str(i)) for i in range(3)])
     undecided = results.scenes.weibull_accepted.isna().sum()
-    assert undecided and f"The Weibull is undecided for {undecided} of them" in findings(results)
-    for scene in small:
-        results = run([scene])
-        accepted = results.fits.query("distribution == 'symmetric_weibull' and direction >= 0").accepted
-        count = accepted.isna().sum()
-        assert count and f"undecided in {'all ' * bool(count == accepted.size)}{count}" in findings(results)
+    assert undecided and f"The Weibull is undecided in {undecided} of 3 scenes" in notes(results)

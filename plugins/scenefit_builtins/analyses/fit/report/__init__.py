@@ -1,0 +1,1 @@
+"""Presents fitted distributions, from stored results alone."""

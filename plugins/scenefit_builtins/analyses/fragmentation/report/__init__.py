@@ -1,0 +1,1 @@
+"""Presents the fragmentation study, from stored results alone."""
