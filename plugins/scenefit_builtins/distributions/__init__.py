@@ -2,6 +2,7 @@
 
 from scenefit import Component
 from scenefit_builtins.distributions.asymmetric_ggd import AsymmetricGGD
+from scenefit_builtins.distributions.burr import BurrXII
 from scenefit_builtins.distributions.from_scipy import SciPyFamily
 from scenefit_builtins.distributions.normal import Normal
 from scenefit_builtins.distributions.one_sided_ggd import OneSidedGGD
@@ -18,5 +19,6 @@ COMPONENTS: list[type[Component]] = [
     Weibull,
     WeibullMixture,
     AsymmetricGGD,
+    BurrXII,
     SciPyFamily,
 ]

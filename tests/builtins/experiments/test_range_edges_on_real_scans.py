@@ -97,7 +97,7 @@ def test_burr_xii_leads_the_ggd_by_its_likelihood_on_the_raw_pixels(study):
     x = np.concatenate([scan.gradients["range gradient"][scan.bands["strong"]] for scan in scans])
     x, (_, ggd, burr) = x[x > 0], results.table("fits", "strong").itertuples()
     lead = stats.burr12.logpdf(x, burr.c, burr.d, 0, burr.scale) - stats.halfgennorm.logpdf(x, ggd.theta, 0, ggd.sigma)
-    assert ggd.gap_to == "scipy:burr12"
+    assert ggd.gap_to == "burr12"
     assert 0.5 < ggd.gap_bits / (lead.mean() / math.log(2)) < 1.01  # The gap is less a charge for one more parameter.
 
 
