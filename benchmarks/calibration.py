@@ -2,8 +2,6 @@
 
     python benchmarks/calibration.py [independent] [mixture] [fields] [contrast] [masks] [collections] [robustness]
     python benchmarks/calibration.py photographs FOLDER
-
-The example plugin's distribution is included if it is installed.
 """
 
 import sys
@@ -101,12 +99,7 @@ def show(case, outcome, coverage=None):
 
 
 def independent():
-    models = list(MODELS)
-    try:
-        scenefit.fit([], "student_t")
-        models += [("student_t", stats.t(shape)) for shape in (0.5, 1, 2)]
-    except scenefit.SpecError:
-        print("The example plugin is not installed.")
+    models = [*MODELS, *(("scipy:t", stats.t(shape)) for shape in (0.5, 1, 2))]
     for distribution, truth in models:
         for n in (100, 5000):
             show(f"{distribution} {truth.args} n={n}", independent_draws(distribution, truth, n, 1000))

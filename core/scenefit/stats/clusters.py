@@ -140,7 +140,21 @@ def by_setting(cluster: str | None, scenes: Mapping[str, Any]) -> Clusters:
 
 
 def require_label(cluster: str | None, columns: Labels) -> None:
-    """Fail a scene whose `columns` lack the one to cluster by, so that this cannot stop a run at its end."""
+    """Fail a scene whose `columns` lack the one to cluster by, so that this cannot stop a run at its end.
+
+    Parameters
+    ----------
+    cluster : str or None
+        An analysis's `cluster` setting.
+    columns : mapping
+        The scene's own columns.
+
+    Examples
+    --------
+    >>> require_label("person", {"session": 1})
+    Traceback (most recent call last):
+    scenefit.errors.SceneError: it has no 'person' to cluster by; use `group`, or fill a manifest's column
+    """
     if cluster not in (None, EACH_SCENE, "group") and _is_empty(columns.get(str(cluster))):
         raise SceneError(f"it has no {cluster!r} to cluster by; use `group`, or fill a manifest's column")
 

@@ -178,6 +178,12 @@ def maximise(distribution: Family, sample: Sample, start: Params | None = None, 
     -------
     dict of ndarray
         The estimates, and NaN where the search fails.
+
+    Examples
+    --------
+    >>> from scenefit_builtins.distributions import Normal
+    >>> maximise(Normal(), Sample.of([[1, 2, 6], [10, 20, 60]]))["mu"].round(2)
+    array([ 3., 30.])
     """
     with np.errstate(all="ignore"):
         params = _feasible_start(distribution, sample, start or distribution.starting_values(sample))

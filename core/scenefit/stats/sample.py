@@ -127,7 +127,7 @@ class Sample:
         return total / self.n
 
     def magnitude_quantile(self, level: float) -> Array:
-        """Find each row's quantile of |x|."""
+        """Find each row's quantile of the absolute values."""
         if self.edges is not None:
             return row_kernels.magnitude_quantile(self.distinct_edges, self.cumulative, level)
         draws = (np.repeat(row, counts) for row, counts in zip(self.values, self.weights.astype(int), strict=True))

@@ -12,7 +12,15 @@ GREY_LEVELS = 256
 
 
 class Moments(NamedTuple):
-    """The number of values, their mean, their standard deviation (divided by n) and their skewness."""
+    """The first three moments of some values.
+
+    Attributes
+    ----------
+    n : int
+        The number of values.
+    mean, sd, skewness : float
+        The variance behind `sd` is divided by n, and not by n - 1.
+    """
 
     n: int
     mean: float
