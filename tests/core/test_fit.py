@@ -144,3 +144,42 @@ def test_a_scale_that_bounds_the_values_is_found():
 
 def test_the_printed_fit_tells_of_zeros_that_were_set_aside():
     assert "50.0% of the values are exact zeros" in str(scenefit.fit(np.append(DRAWS, 0 * DRAWS), "normal"))
+
+
+@pytest.mark.parametrize(
+    "distribution",
+    ["normal", "symmetric_weibull", "weibull", "one_sided_ggd", "power_law", "scipy:lognorm", "scipy:skewnorm"],
+)
+def test_a_fit_agrees_with_its_scipy_distribution(distribution):
+    values = np.abs(DRAWS)
+    fit = scenefit.fit(values, distribution)
+    frozen, x = fit.to_scipy(), np.array([[-np.inf, -1, 0.5], [5, 9, np.inf]])
+    np.testing.assert_allclose(fit.pdf(x[:, 1:2]), frozen.pdf(x[:, 1:2]), rtol=1e-9)
+    np.testing.assert_allclose(fit.cdf(x), frozen.cdf(x), atol=1e-6)
+    assert (fit.pdf(np.inf), np.isnan(fit.cdf(np.nan)), type(fit.pdf(5))) == (0, True, float)
+    assert fit.loglik == pytest.approx(frozen.logpdf(np.sort(values)[-fit.n :]).sum())
+    assert stats.kstest(fit.sample(2000, np.random.default_rng(0)), frozen.cdf).pvalue > 0.01
+    np.testing.assert_array_equal(fit.sample((2, 3), 5), fit.sample(6, 5).reshape(2, 3))
+
+
+def test_the_log_likelihood_of_a_long_array_is_that_of_its_values():
+    values = np.random.default_rng(0).laplace(size=400_000)
+    fit = scenefit.fit(values, "symmetric_weibull")
+    assert fit.loglik == pytest.approx(np.log(fit.pdf(values)).sum(), abs=1e-6 * values.size)
+
+
+def test_a_fit_says_what_it_cannot_give():
+    with pytest.raises(scenefit.SpecError, match="no counterpart"):
+        scenefit.fit(DRAWS, "power_law").to_scipy()
+    with pytest.raises(scenefit.SpecError, match="outside_support"):
+        scenefit.fit(DRAWS, "weibull").pdf(1)
+
+
+@pytest.mark.parametrize("values", [DRAWS, DRAWS.reshape(50, 60), np.rint(9 * DRAWS).astype(int)])
+def test_the_plot_of_a_true_model_lies_on_its_curves(values):
+    density, quantiles = scenefit.fit(values, "symmetric_weibull").plot().axes
+    observed, fitted = (line.get_ydata() for line in density.lines)
+    assert np.median(np.abs(fitted / observed - 1)) < 0.2
+    expected, observed = quantiles.lines[0].get_data()
+    assert (observed.min(), observed.max()) == pytest.approx((values.min(), values.max()), abs=1)
+    assert np.median(np.abs(expected - observed)) < 0.05 * values.std()

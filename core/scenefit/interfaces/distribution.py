@@ -38,6 +38,8 @@ class Distribution(Component):
     allows_for_noise_floor : bool
         Whether the family's own `maximum_likelihood` treats `Sample.censored` values as an interval. If not, its
         answer starts a numeric search that does. A class variable.
+    allows_for_rounding : bool
+        The same for a sample that is `Sample.rounded`.
 
     Examples
     --------
@@ -58,6 +60,7 @@ class Distribution(Component):
     paper_critical_value: ClassVar[float | None] = None
     unbounded_at_zero: ClassVar[bool] = False
     allows_for_noise_floor: ClassVar[bool] = False
+    allows_for_rounding: ClassVar[bool] = False
 
     estimator: Literal["ml"] = Field("ml", description="How the parameters are estimated.")
     fixed: dict[str, float] = Field(
@@ -116,6 +119,14 @@ class Distribution(Component):
         """Give the parameters from which the numeric search starts, for each row of `sample`."""
         return {name: domain.initial(sample) for name, domain in self.parameters.items()}
 
+    def coupled(self, before: Params, after: Params) -> Params:
+        """Give the parameters `after` a small step, adjusted so that one alone moves each end of the support."""
+        return after
+
+    def steadied(self, curvature: Array, scores: Array, sample: Sample) -> Array:
+        """Give the likelihood's `curvature`, or a stand-in from its `scores` where second differences mislead."""
+        return curvature
+
     def maximum_likelihood(self, sample: Sample) -> Params:
         """Give each parameter's estimate for each row of `sample`, and NaN where there is none.
 
@@ -126,6 +137,10 @@ class Distribution(Component):
     def estimate(self, sample: Sample) -> Params:
         """Give the estimates that `estimator` names. Any but maximum likelihood gets the exact zeros too."""
         return self.maximum_likelihood(sample)
+
+    def why_unfitted(self, p: Params) -> str:
+        """Say why one row's estimates `p` are NaN or at a bound, if the family knows better than the general note."""
+        return ""
 
     def fewest_for_errors(self, p: Params) -> Array | float:
         """Give the number of values below which standard errors would be too small."""

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from scenefit.stats import anderson_darling, dependent, independent, likelihood
+from scenefit.stats import anderson_darling, dependent, independent, likelihood, support_ends
 from scenefit.stats.estimation import best_of_family
 from scenefit.stats.evidence import Evidence
 from scenefit.stats.family import Family
@@ -73,7 +73,8 @@ class Assessor:
             return Evidence(nothing, {}, nothing, ["" if self.independent else SEARCHED] * len(sample))
         estimate = Model.on(sample, distribution, params)
         cusps = likelihood.cusps(estimate, sample)
-        differentiable = replace(estimate, free=estimate.free & ~cusps)
+        pins = support_ends.pinned(estimate, sample)
+        differentiable = replace(estimate, free=estimate.free & ~cusps & ~pins.any(axis=0))
         by_likelihood = distribution.estimator == "ml"
         # A² has no usable null distribution at any other estimate, so the family is tested at its likeliest.
         likeliest = estimate if by_likelihood else replace(estimate, params=best_of_family(distribution, sample))
@@ -81,6 +82,8 @@ class Assessor:
         if self.independent:
             if by_likelihood:
                 stderr = independent.stderr(differentiable, sample)
+                if pins.any():
+                    stderr = support_ends.with_errors_of_ends(stderr, estimate, pins, sample.n[0])
             else:  # The draws were dealt at random into units.
                 misfit = anderson_darling.misfit(distribution, sample, likeliest.params)
                 stderr, _ = dependent.standard_errors(self._split(whole, ok), self._jackknife(ok, estimate))
@@ -88,7 +91,7 @@ class Assessor:
         else:
             split = self._split(whole, ok)
             replicates = dependent.sandwich(split, differentiable) if by_likelihood else self._jackknife(ok, estimate)
-            found = dependent.evidence(split, likeliest, replicates)
+            found = _noting_pins(dependent.evidence(split, likeliest, replicates), distribution.estimated, pins)
 
         if (few := sample.n < distribution.fewest_for_errors(params)).any():
             found = _without_errors(found, few)
@@ -123,6 +126,16 @@ def _without_errors(found: Evidence, rows: Array) -> Evidence:
     stderr = {name: np.where(rows, np.nan, error) for name, error in found.stderr.items()}
     notes = [TOO_FEW if few and not note else note for note, few in zip(found.note, rows.tolist(), strict=True)]
     return replace(found, stderr=stderr, note=notes)
+
+
+def _noting_pins(found: Evidence, names: list[str], pins: Array) -> Evidence:
+    """With a note in every row where the most extreme of some correlated values alone decides a parameter."""
+    notes = list(found.note)
+    for row in np.flatnonzero(pins.any(axis=(0, 2))):
+        without = [name for name in names if not found.stderr[name][row] > 0]
+        if without and not notes[row]:
+            notes[row] = f"no standard error for {', '.join(without)}: the most extreme value alone decides it"
+    return replace(found, note=notes)
 
 
 def _explained(found: Evidence, names: list[str], cusps: Array) -> Evidence:

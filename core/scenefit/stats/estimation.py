@@ -17,7 +17,8 @@ def maximum_likelihood(distribution: Family, sample: Sample) -> Params:
     found = distribution.maximum_likelihood(sample)
     ignores_floor = not distribution.allows_for_noise_floor and sample.n_censored.any()
     ignores_fixed = not all((found[name] == value).all() for name, value in distribution.fixed.items())
-    if not (sample.rounded or ignores_floor or ignores_fixed):
+    ignores_rounding = sample.rounded and not distribution.allows_for_rounding
+    if not (ignores_rounding or ignores_floor or ignores_fixed):
         return found
     usable, fallback = succeeded(distribution, found), distribution.starting_values(sample)
     start = {name: np.where(usable, found[name], fallback[name]) for name in distribution.parameters}

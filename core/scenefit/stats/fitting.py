@@ -110,6 +110,7 @@ class Fitter:
                 used, status, params = retried if (cured == spoilt).all() else self._estimate(distribution, unbounded)
 
         ok, rows = status == "ok", len(status)
+        notes = self._notes(distribution, status, params, unbounded & by_likelihood)
         if not ok.all():
             params = {name: np.where(ok, value, np.nan) for name, value in params.items()}
         estimates = params | distribution.derived(params)
@@ -127,7 +128,7 @@ class Fitter:
             p_value=p_value,
             accepted=[None] * rows,
             units=units,
-            note=self._notes(status, unbounded & by_likelihood),
+            note=notes,
         )
         if not (tested and ok.any()):
             return fits
@@ -155,11 +156,8 @@ class Fitter:
 
     def _screen(self, distribution: Family, sample: Sample) -> Array:
         """Each row's status before any fit."""
-        status, (least, greatest), (low, high) = (
-            self._status_of_values.copy(),
-            self.whole.extremes,
-            distribution.support,
-        )
+        status = self._status_of_values.copy()
+        (least, greatest), (low, high) = self.whole.extremes, distribution.support
         usable = status == "ok"
         status[usable & ((least < low) | (greatest > high))] = "outside_support"
         fewest = max(FEWEST_VALUES, FEWEST_A_PARAMETER * len(distribution.estimated))
@@ -209,10 +207,12 @@ class Fitter:
             spoilt |= spike & (status == "ok")
         return spoilt & self._has_bare_zeros
 
-    def _notes(self, status: Array, without_zeros: Array) -> list[str]:
+    def _notes(self, distribution: Family, status: Array, params: Params, without_zeros: Array) -> list[str]:
         if self.refusal:
             return [self.refusal.note] * len(status)
         notes = [STATUS_NOTES.get(each, "") for each in status.tolist()]
+        for row in np.flatnonzero((status == "at_bound") | (status == "no_solution")):
+            notes[row] = distribution.why_unfitted(chosen(params, row)) or notes[row]
         for row in np.flatnonzero(without_zeros):
             notes[row] = _joined(notes[row], ZEROS_SET_ASIDE)
         return notes

@@ -56,7 +56,7 @@ class Model:
             moved[name] = domains[name].moved(moved[name], steps[..., i], self.spread)
         for name in self.distribution.fixed:  # So that whatever is computed from them has the axis of trials too.
             moved[name] = np.broadcast_to(moved[name], steps.shape[:-1])
-        return moved
+        return self.distribution.coupled(self.params, moved)
 
     def nudged(self, step: float) -> Params:
         """Give the parameters as they are, and then with each in turn moved by `step`."""
@@ -120,7 +120,13 @@ def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Arr
     # gives C[i, i] + 2 C[i, j] + C[j, j].
     bends = np.vecdot(2 * centre - ahead - behind, sample.weights) / sample.n
     curvature = stencil.unmix @ bends
-    return scores.transpose(1, 0, 2), curvature.transpose(2, 0, 1) / (steps[:, None] * steps)
+    scores, curvature = scores.transpose(1, 0, 2), curvature.transpose(2, 0, 1) / (steps[:, None] * steps)
+    return scores, model.distribution.steadied(curvature, scores, sample)
+
+
+def information(scores: Array, sample: Sample) -> Array:
+    """The mean product of the `scores`, which is the curvature if the model is true: (rows, parameters, parameters)."""
+    return (scores * (sample.weights / sample.n[:, None])[:, None]) @ scores.mT
 
 
 def influence(model: Model, sample: Sample) -> Array:
@@ -160,7 +166,9 @@ def cusps(model: Model, sample: Sample) -> Array:
     return found
 
 
-def maximise(distribution: Family, sample: Sample, start: Params | None = None, tolerance: float = 1e-10) -> Params:
+def maximise(
+    distribution: Family, sample: Sample, start: Params | None = None, tolerance: float = 1e-10, held: str = ""
+) -> Params:
     """Maximise the likelihood of all rows at once, by Newton's method.
 
     Parameters
@@ -173,6 +181,8 @@ def maximise(distribution: Family, sample: Sample, start: Params | None = None, 
         One value a row. By default, the family's `starting_values`.
     tolerance : float
         A row is done when a round gains less than this, in nats a value.
+    held : str
+        A further parameter to leave where it starts.
 
     Returns
     -------
@@ -192,7 +202,10 @@ def maximise(distribution: Family, sample: Sample, start: Params | None = None, 
             if not active.any():
                 break
             part = sample.rows(active)
-            better, gain = _climb(Model.on(part, distribution, chosen(params, active)), part)
+            model = Model.on(part, distribution, chosen(params, active))
+            if held:
+                model.free[:, distribution.estimated.index(held)] = False
+            better, gain = _climb(model, part)
             for name in distribution.estimated:
                 params[name][active] = better[name]
             failed[active] = np.isnan(gain)

@@ -76,7 +76,9 @@ def calibrated(distribution: Family, p: Params, n: int) -> Null:
         model = Model.on(Sample.of(edges), distribution, {name: value[None] for name, value in p.items()})
         # A parameter that bounds the values is estimated faster than the theory assumes. Moving it shuts some out.
         bounded = np.isneginf(distribution.logpdf(edges, as_columns(model.nudged(0.1)))).any()
-        if n < LARGE_SAMPLE or bounded:
+        # Where `support_at` declares that bound, the cdf's slopes show it, and the theory holds.
+        undeclared = bounded and not any(np.ndim(end) for end in distribution.support_at(model.params))
+        if n < LARGE_SAMPLE or undeclared:
             return simulated(distribution, p, min(n, LONGEST_RUN), RUNS, np.random.default_rng(0))
         (cdf,), (slopes,) = anderson_darling.linearised(model, edges[None])
     return asymptotic(cdf, slopes)

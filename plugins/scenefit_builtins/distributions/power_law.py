@@ -37,8 +37,8 @@ class PowerLawStart(TailStart):
             start = super().locate(sample)
             return np.maximum(np.ceil(start), 1) - 0.5 if self.discrete else start
         starts = np.array([Magnitudes.of(sample, row, self.discrete).search().start for row in range(len(sample))])
-        # With too few values to search, the tail is the largest alone, to which no law can be fitted.
-        return np.where(np.isnan(starts), np.abs(sample.extremes).max(axis=0), starts)
+        # With too few distinct values to search, the tail starts beyond them all, and so is empty.
+        return np.where(np.isnan(starts), 4 * np.abs(sample.extremes).max(axis=0) + 1, starts)
 
     def initial(self, sample: Sample) -> Array:
         return np.ceil(super().initial(sample)) if self.discrete else super().initial(sample)

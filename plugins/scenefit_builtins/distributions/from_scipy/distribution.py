@@ -9,8 +9,6 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from scenefit import Array, Distribution, Params, SpecError
-from scenefit.stats import anderson_darling, null
-from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Parameter, chosen
 from scenefit.stats.sample import QUARTERS, Sample
 from scenefit_builtins.distributions.from_scipy import search
@@ -35,6 +33,7 @@ class SciPyFamily(Distribution):
     type: str = Field("scipy", description="`scipy:` and the distribution's name in scipy.stats.")
 
     allows_for_noise_floor: ClassVar = True
+    allows_for_rounding: ClassVar = True
     references: ClassVar = (
         "Virtanen, P., et al. (2020). SciPy 1.0: fundamental algorithms for scientific computing in Python. "
         "Nature Methods, 17, 261–272.",
@@ -105,14 +104,17 @@ class SciPyFamily(Distribution):
     def support_at(self, p: Params) -> tuple[Array, Array]:
         return self._form.ends(p)
 
+    def coupled(self, before: Params, after: Params) -> Params:
+        return self._form.coupled(before, after)
+
+    def steadied(self, curvature: Array, scores: Array, sample: Sample) -> Array:
+        return self._form.steadied(curvature, scores, sample)
+
     def logpdf(self, x: Array, p: Params) -> Array:
         return self._form.logpdf(x, p)
 
     def log_tails(self, x: Array, p: Params) -> tuple[Array, Array]:
-        standard = self._form.standard
-        if not standard.has_quick_tails:
-            return super().log_tails(x, p)
-        return standard.log_tails((x - p["loc"]) / p["scale"], self._form.shapes(p))
+        return self._form.log_tails(x, p) if self._form.standard.has_quick_tails else super().log_tails(x, p)
 
     def quantile(self, u: Array, p: Params) -> Array:
         standard = self._form.standard
@@ -130,15 +132,14 @@ class SciPyFamily(Distribution):
     def maximum_likelihood(self, sample: Sample) -> Params:
         return search.maximise(self, self._form, _quartiles_of_candidates(self), sample)
 
-    @np.errstate(all="ignore")
-    def null(self, p: Params, n: int) -> null.Null:
-        p = {name: np.asarray(p[name], float).reshape(()) for name in self.parameters}
-        if n < null.LARGE_SAMPLE:
-            return null.calibrated(self, p, n)
-        edges = self.quantile(null.SPREAD, p)
-        model = Model.on(Sample.of(edges), self, {name: value[None] for name, value in p.items()})
-        (cdf,), (slopes,) = anderson_darling.linearised(model, edges[None])
-        return null.asymptotic(cdf, slopes)
+    def why_unfitted(self, p: Params) -> str:
+        if p["scale"] == 0:
+            return "the likelihood has no maximum, since the density can be made infinite at one value; fix loc"
+        for name, domain in self._form.free_shapes.items():
+            if p[name] <= domain.low or p[name] >= domain.high:
+                limit = domain.ends[int(p[name] >= domain.high)]
+                return f"the likelihood keeps rising as {name} tends to {limit:g}; fix {name}, or take a simpler family"
+        return "the likelihood has no maximum that a search could find; fix a parameter, or take another family"
 
     def methods(self) -> str:
         held = "".join(f", {name} fixed at {value:g}" for name, value in self.fixed.items())

@@ -11,23 +11,32 @@ from typing import cast
 
 import numpy as np
 
-from scenefit import Array, Distribution, Params, Shape
+from scenefit import Array, Distribution, Location, Params, Shape
 from scenefit.stats import likelihood
 from scenefit.stats.family import Family
 from scenefit.stats.parameters import Parameter, as_columns, chosen
 from scenefit.stats.sample import Sample
-from scenefit_builtins.distributions.from_scipy.form import Form
+from scenefit.stats.support_ends import OUTWARD, innermost
+from scenefit_builtins.distributions.from_scipy import peaks
+from scenefit_builtins.distributions.from_scipy.form import Form, least_margin
 
 MARGINS = ("margin_below", "margin_above")
 EXTREMES = ("least", "greatest")
-OUTWARD = (-1, 1)
 MARGIN = Shape(1e-9, 1e6)
 """In units of the values' spread."""
 ROUGH_CELLS = 48
 """The search finds its way on a summary of the values in this many cells, and takes only its last steps on them all."""
 MOST_RAW = 20_000
 """Past this many values, even the last steps are taken on a summary, in fine cells."""
-STARTS = 3
+STARTS_A_SHAPE = 3
+HOPELESS = 20
+"""In nats a value, for values of unit spread. From so low a start, Newton's method would creep."""
+MOST_WIDENINGS = 12
+TOUCHING = 1e-5
+"""An end with a smaller margin is held back by a value, and need not lie at a turning point."""
+LONGEST_LAST_STEP = 0.3
+LEVEL = 1e-10
+"""With less information than this in some direction, no sample could tell its parameters apart."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +68,27 @@ class ByMargins:
         placed = self.form.placed(p, ends) if ends else p
         return {name: placed[name] for name in self.form.parameters}
 
+    def coupled(self, before: Params, after: Params) -> Params:
+        """An outlier may make the fit far wider than the values' spread. Then `loc` takes longer steps to match."""
+        if any(self.form.bounded):
+            return after
+        stretch = np.maximum(before["scale"] / before["spread"], 1)
+        return after | {"loc": before["loc"] + (after["loc"] - before["loc"]) * stretch}
+
+    def steadied(self, curvature: Array, scores: Array, sample: Sample) -> Array:
+        return self.form.steadied(curvature, scores, sample)
+
     def logpdf(self, x: Array, p: Params) -> Array:
-        return self.form.logpdf(x, self.plain(p))
+        return self.form.logpdf(*self._centred(x, p))
 
     def log_tails(self, x: Array, p: Params) -> tuple[Array, Array]:
-        return self.family.log_tails(x, self.plain(p))
+        return self.family.log_tails(*self._centred(x, p))
+
+    def _centred(self, x: Array, p: Params) -> tuple[Array, Params]:
+        """`x` and SciPy's parameters, measured from the least value. Far from zero, a margin would be rounded away."""
+        if "loc" not in self.form.anchors.values():
+            return x, self.plain(p)
+        return x - p["least"], self.plain(p | {name: p[name] - p["least"] for name in EXTREMES})
 
     def heights(self, sample: Sample, p: Params) -> Array:
         """Each row's mean log likelihood, and −∞ where it has none."""
@@ -102,31 +127,51 @@ def maximise(family: Distribution, form: Form, quartiles: Array, sample: Sample)
     """
     searched, rows = ByMargins(family, form), np.arange(len(sample))
     rough = _summary(sample)
-    starts = _starts(searched, quartiles, sample)
-    order = np.argsort(-searched.heights(rough, starts), axis=0)[:STARTS]
+    starts, heights = _possible_starts(searched, quartiles, sample, rough)
+    order = np.argsort(-heights, axis=0)[: STARTS_A_SHAPE * len(form.free_shapes) or 1]
 
     # The best few starts of all rows climb as one stack.
     repeated = rough.rows(np.tile(rows, len(order)))
     summits = searched.climb(repeated, {name: value[order, rows].ravel() for name, value in starts.items()}, 1e-7)
-    highest = searched.heights(repeated, summits).reshape(order.shape).argmax(axis=0)
+    # A pole on an extreme value is higher than any true maximum, but is no estimate.
+    is_pole = _settled_at_ends(searched, repeated, summits)["scale"] == 0
+    highest = np.where(is_pole, np.finfo(float).min, searched.heights(repeated, summits))
+    highest = highest.reshape(order.shape).argmax(axis=0)
     found = chosen(summits, highest * len(sample) + rows)
 
     fine = sample if sample.weights.shape[1] <= MOST_RAW or sample.rounded else sample.condensed
     found = searched.climb(fine, found, 1e-11)
+    if searched.estimated:
+        lost = _is_lost(searched, fine, found)
+        found |= {name: np.where(lost, np.nan, found[name]) for name in ("loc", "scale", "spread")}
+    if isinstance(form.parameters["loc"], Location) and "loc" not in form.fixed:
+        return peaks.settled(family, sample, searched.plain(found))
     return _settled_at_ends(searched, fine, found)
 
 
 def starting_values(family: Distribution, form: Form, quartiles: Array, sample: Sample) -> Params:
     """The likeliest start of each row, in SciPy's parameters."""
     searched = ByMargins(family, form)
-    starts = _starts(searched, quartiles, sample)
-    best = searched.heights(_summary(sample), starts).argmax(axis=0)
+    starts, heights = _possible_starts(searched, quartiles, sample, _summary(sample))
+    best = heights.argmax(axis=0)
     return searched.plain({name: value[best, np.arange(len(sample))] for name, value in starts.items()})
 
 
 def _summary(sample: Sample) -> Sample:
     is_long = sample.weights.shape[1] > 2 * ROUGH_CELLS and not sample.rounded
     return sample.merged(sample.cuts(ROUGH_CELLS)) if is_long else sample
+
+
+def _possible_starts(searched: ByMargins, quartiles: Array, sample: Sample, rough: Sample) -> tuple[Params, Array]:
+    """The starts and their heights, with those widened that make some value all but impossible."""
+    starts = _starts(searched, quartiles, sample)
+    heights = searched.heights(rough, starts)
+    for _ in range(MOST_WIDENINGS if "scale" in searched.estimated and not any(searched.form.bounded) else 0):
+        if not (impossible := heights + np.log(sample.spread) < -HOPELESS).any():
+            break
+        starts["scale"] = starts["scale"] * np.where(impossible, 3, 1)
+        heights = searched.heights(rough, starts)
+    return starts, heights
 
 
 def _starts(searched: ByMargins, quartiles: Array, sample: Sample) -> Params:
@@ -139,7 +184,7 @@ def _starts(searched: ByMargins, quartiles: Array, sample: Sample) -> Params:
         scale = np.where((median - fixed["loc"]) / middle > 0, (median - fixed["loc"]) / middle, scale)
     p = as_columns(form.candidates) | {"loc": fixed.get("loc", median - scale * middle), "scale": scale}
 
-    extremes = _innermost_ends(sample)
+    extremes = innermost(sample)
     for side, end in enumerate(form.ends(p)):
         if side in form.anchors:  # An end that shuts values out starts about one value's spacing beyond them.
             p[MARGINS[side]] = np.fmax(OUTWARD[side] * (end - extremes[side]) / sample.spread, 1 / sample.n)
@@ -150,22 +195,28 @@ def _starts(searched: ByMargins, quartiles: Array, sample: Sample) -> Params:
     return {name: np.broadcast_to(value, (quartiles.shape[1], len(sample))) for name, value in p.items()}
 
 
-def _innermost_ends(sample: Sample) -> tuple[Array, Array]:
-    """How far in the ends of the support may come. One may lie inside the interval that an extreme value stands for."""
-    (least, greatest), (first, last), rows = sample.extremes, sample.span, np.arange(len(sample))
-    if sample.rounded and sample.edges is not None:
-        return sample.edges[rows, first + 1], sample.edges[rows, last]
-    floor = 0 if sample.noise_floor is None else sample.noise_floor
-    return np.where(np.abs(least) < floor, floor, least), np.where(np.abs(greatest) < floor, -floor, greatest)
+def _is_lost(searched: ByMargins, sample: Sample, found: Params) -> Array:
+    """The rows whose search stalled on a ridge that is still rising, or on one that is level.
+
+    At a true maximum the mean scores vanish, so the step that they call for is short.
+    """
+    model = likelihood.Model.on(sample, cast(Family, searched), found)
+    for column, name in enumerate(searched.estimated):
+        if name in MARGINS:
+            model.free[:, column] = found[name] > TOUCHING
+    scores, curvature = likelihood.derivatives(model, sample, location_step=0.01)
+    slopes = np.nan_to_num(np.vecdot(scores, sample.weights[:, None]) / sample.n[:, None])
+    both_free = model.free[:, None] & model.free[:, :, None]
+    eigenvalues, axes = np.linalg.eigh(np.where(both_free, np.nan_to_num(curvature), np.eye(slopes.shape[1])))
+    steps = np.vecdot(axes.mT, slopes[:, None]) / eigenvalues
+    return ~((np.abs(steps) < LONGEST_LAST_STEP) & (np.abs(eigenvalues) > LEVEL)).all(axis=1)
 
 
 def _settled_at_ends(searched: ByMargins, sample: Sample, found: Params) -> Params:
     """SciPy's parameters, with each end of the support that a value holds back brought right up to that value."""
     unbounded = np.zeros(len(sample), bool)
     for side in searched.form.anchors:
-        # The nearest that an end can come, if rounding is never to shut the value out.
-        magnitude = np.abs(found[EXTREMES[side]]) + np.abs(searched.plain(found)["loc"])
-        nearest = np.maximum(8 * np.spacing(magnitude) / found["spread"], 1e-15)
+        nearest = least_margin(found[EXTREMES[side]], searched.plain(found), found["spread"]) / found["spread"]
         touching = found | {MARGINS[side]: nearest}
         near = found | {MARGINS[side]: nearest * 100}
 
@@ -173,6 +224,7 @@ def _settled_at_ends(searched: ByMargins, sample: Sample, found: Params) -> Para
         extreme = found[EXTREMES[side]][:, None]
         growth = (searched.logpdf(extreme, as_columns(touching)) - searched.logpdf(extreme, as_columns(near)))[:, 0]
         is_better = searched.heights(sample, touching) >= searched.heights(sample, found)
+        is_better |= found[MARGINS[side]] < nearest
         unbounded |= is_better & (growth > 1e-3)
         found = found | {MARGINS[side]: np.where(is_better, nearest, found[MARGINS[side]])}
     plain = searched.plain(found)
