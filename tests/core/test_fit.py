@@ -148,7 +148,7 @@ def test_the_printed_fit_tells_of_zeros_that_were_set_aside():
 
 @pytest.mark.parametrize(
     "distribution",
-    ["normal", "symmetric_weibull", "weibull", "one_sided_ggd", "power_law", "scipy:lognorm", "scipy:skewnorm"],
+    ["normal", "symmetric_weibull", "weibull", "one_sided_ggd", "power_law", "scipy:lognorm", "scipy:exponnorm"],
 )
 def test_a_fit_agrees_with_its_scipy_distribution(distribution):
     values = np.abs(DRAWS)

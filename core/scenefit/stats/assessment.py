@@ -82,6 +82,8 @@ class Assessor:
         if self.independent:
             if by_likelihood:
                 stderr = independent.stderr(differentiable, sample)
+                if support_ends.has_moving_end(differentiable):
+                    stderr = support_ends.at_least_expected(stderr, differentiable, sample.n[0])
                 if pins.any():
                     stderr = support_ends.with_errors_of_ends(stderr, estimate, pins, sample.n[0])
             else:  # The draws were dealt at random into units.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from scenefit.stats import anderson_darling, estimation
+from scenefit.stats import anderson_darling, estimation, support_ends
 from scenefit.stats.family import Family
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params, TailStart, as_columns, names_of
@@ -77,7 +77,7 @@ def calibrated(distribution: Family, p: Params, n: int) -> Null:
         # A parameter that bounds the values is estimated faster than the theory assumes. Moving it shuts some out.
         bounded = np.isneginf(distribution.logpdf(edges, as_columns(model.nudged(0.1)))).any()
         # Where `support_at` declares that bound, the cdf's slopes show it, and the theory holds.
-        undeclared = bounded and not any(np.ndim(end) for end in distribution.support_at(model.params))
+        undeclared = bounded and not support_ends.has_moving_end(model)
         if n < LARGE_SAMPLE or undeclared:
             return simulated(distribution, p, min(n, LONGEST_RUN), RUNS, np.random.default_rng(0))
         (cdf,), (slopes,) = anderson_darling.linearised(model, edges[None])

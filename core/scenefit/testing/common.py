@@ -37,7 +37,7 @@ def check_component(component: Component) -> None:
     """
     model = type(component)
     require(
-        registry.tag(model) == component.type,
+        component.type in (registry.members(model) or [registry.tag(model)]),
         f'{model.__name__} needs a tag with a default, such as `type: Literal["mine"] = "mine"`',
     )
     survives(component, "a round trip through JSON", lambda it: model.model_validate_json(it.model_dump_json()))

@@ -180,10 +180,10 @@ def test_they_run_in_a_spec_by_scene_and_by_collection(tmp_path):
         np.save(tmp_path / f"{seed}.npy", 100 + field("norm", seed, side=128))
     families = [stats.t, {"type": "scipy:norm", "fixed": {"loc": 0}}, "normal"]
     analyses = [
-        {"type": "fit", "name": per, "per": per, "feature": "gaussian_derivative", "distributions": families}
+        {"type": "fit", "name": per, "per": per, "feature": "steered", "distributions": families}
         for per in ("scene", "collection")
     ]
-    experiment = scenefit.Experiment(analyses=analyses)
+    experiment = scenefit.Experiment(source="images", analyses=analyses)
     assert pickle.loads(pickle.dumps(experiment)) == experiment
     results = scenefit.run(experiment, sorted(tmp_path.glob("*.npy")), out=tmp_path / "out", jobs=1)
     for per in ("scene", "collection"):

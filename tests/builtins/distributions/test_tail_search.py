@@ -74,7 +74,7 @@ def test_the_p_value_and_the_errors_allow_for_the_search(few_runs):
     fits = [scenefit.fit(with_a_body(seed, 300), SEARCH) for seed in range(50)]
     assert 0.35 < np.mean([fit.p_value for fit in fits]) < 0.65
     assert sum(low < 1.5 < high for low, high in (fit.interval("delta") for fit in fits)) >= 44
-    light = scenefit.fit(np.random.default_rng(0).uniform(1, 2, 3000), SEARCH)
+    light = scenefit.fit(np.random.default_rng(0).lognormal(0, 2, 10_000), SEARCH)
     assert (light.accepted, light.note) == (False, "rejected: p < 0.05")
 
 

@@ -204,6 +204,8 @@ def _is_lost(searched: ByMargins, sample: Sample, found: Params) -> Array:
     for column, name in enumerate(searched.estimated):
         if name in MARGINS:
             model.free[:, column] = found[name] > TOUCHING
+        elif isinstance(searched.parameters[name], Location):  # Between two values, a sharp peak's likelihood is level.
+            model.free[:, column] = False
     scores, curvature = likelihood.derivatives(model, sample, location_step=0.01)
     slopes = np.nan_to_num(np.vecdot(scores, sample.weights[:, None]) / sample.n[:, None])
     both_free = model.free[:, None] & model.free[:, :, None]
