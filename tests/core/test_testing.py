@@ -42,6 +42,7 @@ def needed_settings(folder):
         "subsample": {"of": {"type": "roberts", "below": 0.5}, "match": "roberts"},
         "window": {"radii": [1, 2]},
         "mask": {"regions": {"below": folder / "below.png"}},
+        "scipy": {"type": "scipy:t"},
         "fit": {"feature": "magnitude", "distributions": ["weibull"]},
         "binned_means": {"x": GRADIENT, "y": [GRADIENT | {"of": "range"}]},
         "edge_density": {"edges": {"luminance": "roberts"}},

@@ -111,7 +111,7 @@ def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Arr
     """
     count = model.free.shape[1]
     steps = np.where(_is_location(model.distribution), location_step, SMALL_STEP)
-    stencil = _stencil(tuple(model.free.any(axis=0).tolist()))
+    stencil = _stencil(tuple(bool(column.any()) for column in model.free.T))
     terms = pointwise(model.distribution, sample, model.moved((stencil.moves * steps)[:, None]))
     centre, ahead, behind = terms[stencil.centre], terms[stencil.ahead], terms[stencil.behind]
     scores = (ahead[:count] - behind[:count]) / (2 * steps[:, None, None])
@@ -307,6 +307,6 @@ def _stencil(free: tuple[bool, ...]) -> _Stencil:
 
     unmix = np.zeros((count, count, len(directions)))
     unmix[range(count), range(count), range(count)] = 1
-    for pair, (i, j) in enumerate(zip(first, second, strict=True), start=count):
+    for pair, (i, j) in enumerate(zip(first.tolist(), second.tolist(), strict=True), start=count):
         unmix[i, j, [pair, i, j]] = unmix[j, i, [pair, i, j]] = 0.5, -0.5, -0.5
     return _Stencil(moves, int(places.ravel()[0]), ahead, behind, unmix)

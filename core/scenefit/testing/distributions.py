@@ -93,7 +93,7 @@ def _integrated(distribution: Distribution, p: Params) -> tuple[Array, Array]:
 
     # The density may bend sharply at these, so the points crowd geometrically toward each from both sides.
     tail_starts = [sign * start for start in values(TailStart) for sign in (-1, 1)]
-    corners = {0, *distribution.support, *values(Location), *tail_starts}
+    corners = {0, *map(float, distribution.support_at(p)), *values(Location), *tail_starts}
     offsets = np.r_[0, np.geomspace(1e-30, 1e100, 15_000)]
     points = np.unique([corner + sign * offsets for corner in corners if math.isfinite(corner) for sign in (-1, 1)])
     points = points[(points >= distribution.support[0]) & (points <= distribution.support[1])]

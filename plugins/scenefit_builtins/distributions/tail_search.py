@@ -73,7 +73,7 @@ class Magnitudes:
 
     def search(self) -> Tail:
         """Find the tail that is nearest to a power law."""
-        return Tail(*_search(*map(plain, (self.low, self.values, self.counts)), self.discrete))
+        return Tail(*_search(plain(self.low), plain(self.values), plain(self.counts), self.discrete))
 
     def resampled(self, rng: np.random.Generator, size: int, below: float = math.inf) -> "Magnitudes":
         """Draw `size` of the values that lie `below` a magnitude, with replacement."""
@@ -134,7 +134,7 @@ def _search(low: Array, values: Array, counts: Array, discrete: bool) -> tuple[f
     size = low.size
     from_here = np.append(np.cumsum(counts[::-1])[::-1], 0.0)
     logs_from_here = np.cumsum((counts * np.log(values))[::-1])[::-1]
-    candidates = min(np.count_nonzero(from_here >= FEWEST_VALUES), size - FEWEST_DISTINCT + 1)
+    candidates = min(int(np.count_nonzero(from_here >= FEWEST_VALUES)), size - FEWEST_DISTINCT + 1)
     best, best_delta, best_distance = -1, math.nan, math.inf
 
     first, widest, stride = 0, 0, _scattering_stride(max(candidates, 1))

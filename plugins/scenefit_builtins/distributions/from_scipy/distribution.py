@@ -30,7 +30,9 @@ class SciPyFamily(Distribution):
     {'a': 3, 'loc': 0, 'scale': 2}
     """
 
-    type: str = Field("scipy", description="`scipy:` and the distribution's name in scipy.stats.")
+    type: str = Field(
+        "scipy", validate_default=True, description="`scipy:` and the distribution's name in scipy.stats."
+    )
 
     allows_for_noise_floor: ClassVar = True
     allows_for_rounding: ClassVar = True
@@ -77,13 +79,13 @@ class SciPyFamily(Distribution):
         return tag
 
     @model_validator(mode="after")
-    def _can_be_fixed(self) -> Self:
+    def _has_valid_shapes(self) -> Self:
         if not self._form.candidates["loc"].size:
             raise ValueError(f"SciPy's {self._form.name} has no member with the fixed values {self.fixed}")
         for shape in self._form.standard.whole_numbers:
             if (name := RENAMED.get(shape, shape)) not in self.fixed:
                 raise ValueError(f'{name} is a whole number, so it must be given, as in "fixed": {{"{name}": 3}}')
-        return super()._can_be_fixed()  # type: ignore[operator, no-any-return]
+        return self
 
     @property
     def _form(self) -> Form:

@@ -182,7 +182,8 @@ def _starts(searched: ByMargins, quartiles: Array, sample: Sample) -> Params:
     scale = fixed.get("scale", sample.spread / (upper - lower))
     if "loc" in fixed and "scale" not in fixed and any(form.bounded):  # Then the scale must bring the median too.
         scale = np.where((median - fixed["loc"]) / middle > 0, (median - fixed["loc"]) / middle, scale)
-    p = as_columns(form.candidates) | {"loc": fixed.get("loc", median - scale * middle), "scale": scale}
+    loc = fixed.get("loc", median - scale * middle)
+    p = as_columns(form.candidates) | {"loc": np.asarray(loc), "scale": np.asarray(scale)}
 
     extremes = innermost(sample)
     for side, end in enumerate(form.ends(p)):
