@@ -70,6 +70,13 @@ def test_flags_categories_and_gaps_give_their_denominators(at_once, monkeypatch)
     assert len(list(standard.by_group(results, "verdicts"))) == 1
 
 
+def test_common_slips_name_their_cure():
+    with pytest.raises(scenefit.SceneError, match="columns="):
+        scenefit.Measurement({"brightness": 0.5})
+    with pytest.raises(scenefit.SpecError, match="did you mean 'number'"):
+        Column("brightness", kind="numeric")
+
+
 def test_one_scene_gets_no_interval_and_no_figure():
     results = run(Brightness(), [2])
     assert [str(each) for each in standard.findings(results, "brightness")] == ["The scene's brightness is 2.00."]

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from pydantic import Field, model_validator
 
+from scenefit.errors import SceneError
 from scenefit.interfaces.component import Component
 from scenefit.interfaces.presenting import Column, Explanation, Finding, Plot
 from scenefit.scene import Scene
@@ -33,6 +34,11 @@ class Measurement:
     tables: dict[str, Table] = field(default_factory=dict)
     columns: dict[str, Cell] = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, table in self.tables.items() if isinstance(self.tables, dict) else ():
+            if not hasattr(table, "items"):
+                raise SceneError(f"{name!r} is no table; for a scene's own numbers, write Measurement(columns={{...}})")
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
+from scenefit.errors import SpecError, suggestion
 from scenefit.tables import Array
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+Kind = Literal["number", "positive", "flag", "category", "detail"]
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,14 @@ class Column:
     label: str
     meaning: str = ""
     unit: str = ""
-    kind: Literal["number", "positive", "flag", "category", "detail"] = "number"
+    kind: Kind = "number"
     main: bool = True
     levels: tuple[str, ...] = ()
     source: str = ""
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Kind):
+            raise SpecError(f"unknown kind of column {self.kind!r}; {suggestion(str(self.kind), get_args(Kind))}")
 
     @property
     def is_numeric(self) -> bool:
