@@ -4,7 +4,7 @@ from scenefit.tables import Labels
 from scenefit.text import joined
 
 GREEK = {"beta": "β", "gamma": "γ", "delta": "δ", "theta": "θ", "mu": "μ", "nu": "ν", "sigma": "σ"}
-USUAL_NAMES = {"one_sided_ggd": "one-sided GGD", "scipy:burr12": "Burr XII"}
+USUAL_NAMES = {"one_sided_ggd": "one-sided GGD", "burr12": "Burr XII", "scipy:burr12": "SciPy Burr XII"}
 WORDS = GREEK | {"weibull": "Weibull", "ggd": "GGD"}
 
 
