@@ -1,6 +1,6 @@
 """Several fits to the same feature side by side, such as range gradients at strong, weak and non-edges."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -61,7 +61,9 @@ def _overlays(results: Results) -> list[Overlay]:
         for values in reading.read(results, analysis.subject, None):
             if values.outline is not None:
                 selections = by_feature.setdefault(analysis.feature, {})
-                place = joined(analysis.where.subject if analysis.where else "all pixels", labels_text(values.labels))
+                place = (
+                    joined(analysis.where.subject if analysis.where else "", labels_text(values.labels)) or "all pixels"
+                )
                 selections[f"{place} ({analysis.name})" if place in selections else place] = values
     return [Overlay(f"densities-{place}", *each) for place, each in enumerate(by_feature.items(), 1)]
 
@@ -77,20 +79,22 @@ def _fitted_models(selections: Selections) -> list[str]:
 
 
 def _shapes(overlay: Overlay) -> str:
-    """The first model's leading parameter at each selection."""
-    for name in _fitted_models(overlay.selections)[:1]:
-        models = {place: values.models[name] for place, values in overlay.selections.items() if name in values.models}
-        models = {place: model for place, model in models.items() if model.fit.params}
-        chosen = reading.leading_parameter(next(iter(models.values())).fit.distribution)
-        if chosen and len(models) > 1:
-            parameter, words = chosen
-            found = {f"at {place}": model.estimate(parameter) for place, model in models.items()}
-            about = f"the {words} of the {overlay.feature.quantity} ({name})"
-            if len(found) > MOST_NAMED:
-                return f"{about} {compared(found, 'selections')}"
+    """The leading parameter at each selection, of the first model that has a fit to several."""
+    distributions = [model.fit.distribution for model in next(iter(overlay.selections.values())).models.values()]
+    for each in reading.parameters_to_quote(distributions, overlay.feature.unit):
+        models = {place: values.models.get(each.model) for place, values in overlay.selections.items()}
+        found = {
+            f"at {place}": model.estimate(each.parameter)
+            for place, model in models.items()
+            if model and model.fit.params
+        }
+        about = f"the {each.words} of the {overlay.feature.quantity} ({each.model})"
+        if len(found) > MOST_NAMED:
+            return f"{about} {compared(found, 'selections', each.unit)}"
+        if len(found) > 1:
             first, *others = found
             rest = listed(f"{number(found[place].value)} {place}" for place in others)
-            return f"{about} is {quoted(found[first])} {first}, against {rest}"
+            return f"{about} is {quoted(found[first], each.unit)} {first}, against {rest}"
     return ""
 
 
@@ -108,24 +112,23 @@ def _better_model(overlay: Overlay) -> str:
 
 def _figure(results: Results, overlay: Overlay) -> Plot:
     """A panel for each model, with all the histograms in each."""
-    from scenefit.plotting import subplots
+    from scenefit.plotting import COLUMN_WIDTH, PAGE_WIDTH, subplots
 
     models = _fitted_models(overlay.selections)[:MOST_MODELS] or [""]
     if len(reading.measured_names(results)) == 1:
         models = models[-1:]  # Drawing takes most of the time of a run on one scene.
     colours = charts.model_colours(results, *overlay.selections)
     drawn = [_chart(overlay, model, colours) for model in models]
-    figure, axes = subplots(1, len(models), panel=(min(3.4, 7 / len(models)), 3.1), sharex=True, sharey=True)
-    for ax, chart in zip(axes, drawn, strict=True):
-        charts.draw(ax, chart, line_style="--")
-        ax.label_outer()
-    names: Sequence[str] = list(overlay.selections)
-    for line in (line for ax in axes for line in ax.lines):
-        line.set_label("")
-    charts.add_legend(figure, axes)
-    caption = (
-        f"Histograms of the {overlay.feature.quantity} (steps) and their fitted densities (dashed), at {listed(names)}."
+    figure, axes = subplots(
+        1, len(models), panel=(min(COLUMN_WIDTH, PAGE_WIDTH / len(models)), 3.1), sharex=True, sharey=True
     )
+    for ax, chart in zip(axes, drawn, strict=True):
+        charts.draw(ax, chart, line_style="--", narrow=len(models) > 2)
+        ax.label_outer()
+        for line in ax.lines:
+            line.set_label("")  # The key needs only each selection's colour, which its steps give.
+    charts.add_legend(figure, axes)
+    caption = f"Histograms of the {overlay.feature.quantity} (steps) and their fitted densities (dashed)."
     return Plot(overlay.name, caption, figure, charts.as_table(drawn))
 
 

@@ -1,5 +1,6 @@
 """A histogram with its fits as plain data, which the page shows for each scene and the figures draw."""
 
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,8 @@ CLASS_MODELS = "power_law", "symmetric_weibull", "normal", "weibull_mixture"
 """In the order of the fragmentation study's classes, so that each model has the colour of its class."""
 POINTS_ON_PAGE, POINTS_IN_PRINT = 41, 401
 """Odd, so that one lies on the peak of a symmetric density."""
+LETTERS_ALONG_A_PANEL = 22
+"""Of an axis's label, where three panels share a page."""
 DECADES_RATIO = 30
 """Magnitudes whose greatest is this many times their median get a logarithmic axis."""
 
@@ -94,8 +97,10 @@ def spans_decades(outline: Array) -> bool:
     return bool(edges.size > 3 and edges[0] >= 0 and edges[-1] > DECADES_RATIO * np.interp(0.5, below, edges))
 
 
-def draw(ax: Any, chart: Chart, *, line_style: str = "-") -> None:
+def draw(ax: Any, chart: Chart, *, line_style: str = "-", narrow: bool = False) -> None:
     """Draw a chart on matplotlib's axes. What was observed sets their ranges, so a poor fit may leave them."""
+    from matplotlib.ticker import MaxNLocator
+
     from scenefit.plotting import GREY
 
     ax.set(xscale="log" if chart.log_x else "linear", yscale="log" if chart.log_y else "linear")
@@ -108,7 +113,10 @@ def draw(ax: Any, chart: Chart, *, line_style: str = "-") -> None:
         else:
             ax.plot(trace.x, trace.y, line_style, linewidth=1.1, **look)
     seen = [trace for trace in chart.traces if trace.style == "steps"] or chart.traces[:1]
-    ax.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
+    if narrow and not chart.log_x:
+        ax.xaxis.set_major_locator(MaxNLocator(3))  # More labels such as −0.0025 would run together.
+    x_label = textwrap.fill(chart.x_label, LETTERS_ALONG_A_PANEL * (1 if narrow else 2))
+    ax.set(title=chart.title, xlabel=x_label, ylabel=textwrap.fill(chart.y_label, LETTERS_ALONG_A_PANEL))
     ax.set_xlim(_limits([trace.x for trace in seen], chart.log_x))
     ax.set_ylim(_limits([trace.y for trace in seen], chart.log_y))
 
@@ -117,8 +125,9 @@ def add_legend(figure: Any, axes: Iterable[Any]) -> None:
     """Put one key under a figure, with each name once."""
     keys = {label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
     # In inches: about what a letter of the key takes, and what its sample does.
-    entry_width = 0.065 * max(map(len, keys)) + 0.55
-    columns = max(1, int(figure.get_figwidth() / entry_width))
+    widths = [0.062 * len(label) + 0.47 for label in keys]
+    page = figure.get_figwidth()
+    columns = len(keys) if sum(widths) < page else max(1, int(page / max(widths)))
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=columns, columnspacing=1.2)
 
 

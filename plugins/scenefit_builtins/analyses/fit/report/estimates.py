@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenefit import Distribution, Results, Shape
+from scenefit import Distribution, Results
 from scenefit.report.standard import shown_groups
 from scenefit.stats import aggregation
 from scenefit.stats.aggregation import Estimate
@@ -20,10 +20,9 @@ ByGroup = dict[str | None, Estimate]
 
 
 class Leading(NamedTuple):
-    """The leading parameter of the first model that has a fit."""
+    """The leading parameter of the first model with a shape, among those that have a fit."""
 
     model: str
-    parameter: str
     words: str
     unit: str
     by_labels: dict[str, ByGroup]
@@ -46,18 +45,14 @@ def groups(results: Results) -> list[str]:
 
 def leading(results: Results, subject: Subject) -> Leading | None:
     """Give the fitted values for a collection or one scene, and otherwise the medians over scenes."""
-    whole, distributions = reading.of_whole(results, subject), subject.fitting.distributions
-    for model, distribution in zip(reading.model_names(distributions), distributions, strict=True):
-        if not (chosen := reading.leading_parameter(distribution)):
-            continue
-        parameter, words = chosen
+    whole, fitting = reading.of_whole(results, subject), subject.fitting
+    for each in reading.parameters_to_quote(fitting.distributions, fitting.feature.unit):
         if whole is None:
-            by_labels = of_column(results, subject, distribution, parameter)
+            by_labels = of_column(results, subject, each.distribution, each.parameter)
         else:
-            by_labels = dict(_of_whole(results, subject, whole, model, parameter))
+            by_labels = dict(_of_whole(results, subject, whole, each.model, each.parameter))
         if by_labels:
-            unit = "" if isinstance(distribution.parameters[parameter], Shape) else subject.fitting.feature.unit
-            return Leading(model, parameter, words, unit, by_labels)
+            return Leading(each.model, each.words, each.unit, by_labels)
     return None
 
 

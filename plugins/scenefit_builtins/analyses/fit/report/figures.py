@@ -62,8 +62,6 @@ def histograms(
     with_quantiles: bool = True,
 ) -> Plot:
     """Draw titled histograms with their fits. Up to three get Q-Q plots too."""
-    from matplotlib.ticker import MaxNLocator
-
     from scenefit.plotting import COLUMN_WIDTH, PAGE_WIDTH, subplots
 
     colours = charts.model_colours(results)
@@ -76,11 +74,7 @@ def histograms(
     rows = math.ceil(len(drawn) / columns)
     figure, axes = subplots(rows, columns, panel=(min(COLUMN_WIDTH, PAGE_WIDTH / columns), 2.9 if rows == 1 else 2.3))
     for ax, chart in zip(axes, drawn, strict=False):
-        charts.draw(ax, chart)
-        if columns > 2 and not chart.log_x:
-            ax.xaxis.set_major_locator(MaxNLocator(3))  # More labels such as −0.0025 would run together.
-        if columns > 2 or rows > 1:
-            ax.set(xlabel=chart.x_label.replace(" (", "\n("), ylabel=chart.y_label.replace(" (", "\n("))
+        charts.draw(ax, chart, narrow=columns > 2)
     for position, ax in enumerate(axes):
         ax.set_visible(position < len(drawn))
         ax.yaxis.label.set_visible(len(panels) == 1 or position % columns == 0)

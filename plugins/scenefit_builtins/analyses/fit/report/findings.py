@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from scenefit import Results, Shape
 from scenefit.interfaces.presenting import Explanation, Finding
-from scenefit.text import count_of, joined, number, p_text
+from scenefit.text import count_of, joined, listed, number, p_text
 from scenefit_builtins.analyses.fit.report import charts, estimates, figures, reading
 from scenefit_builtins.analyses.fit.report.estimates import ByGroup, Lead, Leading
 from scenefit_builtins.analyses.fit.report.reading import Model, Subject, Values
@@ -14,6 +14,7 @@ from scenefit_builtins.display_names import labels_text, worded
 
 DISAGREEMENT = 1.25
 """The ratio between two estimators' shapes that is worth a note."""
+MOST_FAILURES_NAMED = 6
 ONE_SCENE = (
     "With one scene, an interval is for that picture's own layout with its detail drawn again. It says nothing about "
     "other scenes of its kind."
@@ -53,7 +54,7 @@ def notes(results: Results, subject: Subject) -> Iterator[str]:
     """Say what has no fit or no verdict, and why."""
     whole, scenes = reading.of_whole(results, subject), len(reading.measured_names(results))
     if subject.per == "collection":
-        yield from _left_out_of_collection(subject, whole or [], scenes)
+        yield from _left_out_of_collection(results, subject, whole or [], scenes)
     else:
         yield from _left_out_of_scenes(results, subject, scenes)
     for values in (whole or [])[:1]:
@@ -177,6 +178,8 @@ def _tally(histograms: Sequence[Values], model: str) -> str:
     fits = [values.models[model].fit for values in histograms if model in values.models]
     verdicts = Counter(fit.accepted for fit in fits if fit.params)
     failed = len(fits) - verdicts.total()
+    if fits and not verdicts:
+        return f"has no fit: {fits[0].note or fits[0].status}"
     return joined(
         f"is accepted for {verdicts[True]:,} of {count_of(len(fits), 'histogram')}",
         f"is undecided for {verdicts[None]:,}" if verdicts[None] else "",
@@ -198,9 +201,13 @@ def _left_out_of_scenes(results: Results, subject: Subject, measured: int) -> It
                 undecided.setdefault(model.name, set()).add(scene)
 
     some = "some or all histograms of " if any(len(histograms) > 1 for histograms in scenes.values()) else ""
+    models_by_fault: dict[tuple[int, str], list[str]] = {}
     for (name, status), note_of in failed.items():
         cause = Counter(note_of.values()).most_common(1)[0][0] or worded(status)
-        yield f"The {name} has no fit to {some}the {subject.values} in {len(note_of):,} of {among}: {cause}."
+        models_by_fault.setdefault((len(note_of), cause), []).append(name)
+    for (count, cause), names in models_by_fault.items():
+        where = "this scene" if measured == 1 else f"{count:,} of {among}"
+        yield f"There is no fit of the {listed(names)} to {some}the {subject.values} in {where}: {cause}."
     for name, unsure in undecided.items() if measured > 1 else ():
         yield (
             f"The {name} is undecided for {some}the {subject.values} in {len(unsure):,} of {among}. These count as not "
@@ -210,16 +217,16 @@ def _left_out_of_scenes(results: Results, subject: Subject, measured: int) -> It
         yield f"Models are compared on {len(scenes):,} evenly spaced scenes of the {measured:,}. fits.csv has them all."
 
 
-def _left_out_of_collection(subject: Subject, whole: Sequence[Values], scenes: int) -> Iterator[str]:
-    for values in whole:
-        about = joined(subject.values, labels_text(values.labels))
-        models = list(values.models.values())
-        for model in models:
-            if not model.fit.params and any(each.fit.params for other in whole for each in other.models.values()):
-                yield f"For the {about}, the {model.name} {_outcome(model)}."
-        fitted = next((model for model in models if model.fit.params), None)
-        if fitted and (left_out := fitted.row.get("left_out")):
-            yield f"The fit to the {about} lacks {left_out:,.0f} of {count_of(scenes, 'scene')} ({fitted.fit.note})."
+def _left_out_of_collection(results: Results, subject: Subject, whole: Sequence[Values], scenes: int) -> Iterator[str]:
+    models = [(values, model) for values in whole for model in values.models.values()]
+    if not any(model.fit.params for _, model in models):
+        return  # The finding says why.
+    for values, model in [(values, model) for values, model in models if not model.fit.params][:MOST_FAILURES_NAMED]:
+        yield f"For the {joined(subject.values, labels_text(values.labels))}, the {model.name} {_outcome(model)}."
+    if any(model.row.get("left_out") for _, model in models):
+        some = "some or all fits" if len(whole) > 1 else "the fit"
+        for cause, count in reading.obstacles(results, subject).most_common(MOST_FAILURES_NAMED):
+            yield f"Left out of {some} to the {subject.values}: {count:,} of {count_of(scenes, 'scene')}, as {cause}."
 
 
 def _disagreements(subject: Subject, values: Values) -> Iterator[str]:

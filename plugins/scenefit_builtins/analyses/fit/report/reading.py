@@ -1,6 +1,7 @@
 """Reads an analysis's fits back from the results."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -79,6 +80,17 @@ class Values(NamedTuple):
     """See `outlines`. Only the first few histograms have one."""
 
 
+class Quoted(NamedTuple):
+    """The parameter of a model that findings give."""
+
+    model: str
+    distribution: Distribution
+    parameter: str
+    words: str
+    """Such as "shape γ"."""
+    unit: str
+
+
 def model_names(distributions: Sequence[Distribution]) -> list[str]:
     """Name each distribution. Maximum likelihood goes without saying, unless the family has another estimator too."""
     types = [each.type for each in distributions]
@@ -96,13 +108,20 @@ def is_of_tails(distribution: Distribution) -> bool:
     return any(isinstance(domain, TailStart) for domain in distribution.parameters.values())
 
 
-def leading_parameter(distribution: Distribution) -> tuple[str, str] | None:
-    """Choose the estimate to quote, which is a shape if there is one. Give its name, and that in words."""
-    for kind, noun in ((Shape, "shape"), (Scale, "scale"), (object, "parameter")):
-        for name in distribution.estimated:
-            if isinstance(distribution.parameters[name], kind):
-                return name, noun if name == noun else f"{noun} {worded(name)}"
-    return None
+def parameters_to_quote(distributions: Sequence[Distribution], unit: str) -> Iterator[Quoted]:
+    """Yield each distribution's estimate to quote. Shapes say most, so they come first. Models of tails come last."""
+    found = []
+    for model, distribution in zip(model_names(distributions), distributions, strict=True):
+        domains = {name: distribution.parameters[name] for name in distribution.estimated}
+        shapes = [name for name, domain in domains.items() if isinstance(domain, Shape)]
+        scales = [name for name, domain in domains.items() if isinstance(domain, Scale)]
+        for name in [*shapes, *scales, *domains][:1]:
+            noun = "shape" if shapes else "scale" if scales else "parameter"
+            words = noun if name == noun else f"{noun} {worded(name)}"
+            order = is_of_tails(distribution), not shapes
+            found.append((order, Quoted(model, distribution, name, words, "" if shapes else unit)))
+    for _, quoted in sorted(found, key=lambda each: each[0]):
+        yield quoted
 
 
 def cell_or_nan(cell: Any) -> float:
@@ -130,14 +149,15 @@ def stored_headlines(results: Results, subject: Subject) -> list[Headline]:
 
 
 def read(results: Results, subject: Subject, scene: str | None) -> list[Values]:
-    """Give the leading histograms of one scene or, for None, of the collection, with their fits."""
+    """Give what `load` does, and keep it for the next time."""
     known = _already_read.setdefault(results, {})
     if (subject.name, scene) not in known:
-        known[subject.name, scene] = _read(results, subject, scene)
+        known[subject.name, scene] = load(results, subject, scene)
     return known[subject.name, scene]
 
 
-def _read(results: Results, subject: Subject, scene: str | None) -> list[Values]:
+def load(results: Results, subject: Subject, scene: str | None) -> list[Values]:
+    """Give the leading histograms of one scene or, for None, of the collection, with their fits."""
     arrays = results.arrays(subject.name, scene)
     drawn = [(_without_empty(labels), outline) for labels, outline in outlines.stored(arrays)]
     table = results.cells("fits", subject.name, scene)
@@ -176,6 +196,15 @@ def within_collection(results: Results, subject: Subject, scene: str) -> list[Va
         if values.outline is not None and added is not None and added.points.shape[1] > 2:
             found.append(values._replace(outline=outlines.of_contribution(added)))
     return found
+
+
+def obstacles(results: Results, subject: Subject) -> Counter[str]:
+    """Count the scenes that were left out of any histogram of a collection, by cause and cure."""
+    causes: Counter[str] = Counter()
+    for scene in measured_names(results):
+        shares = pooling.Share.stored(results.arrays(subject.name, scene))
+        causes.update({share.obstacle.note for share in shares if share.obstacle})
+    return causes
 
 
 def of_group(results: Results, subject: Subject, group: str, labels: Labels) -> dict[str, Model]:

@@ -151,7 +151,8 @@ def _tails(own: Setting) -> Iterator[Plot]:
     charts.add_legend(figure, [ax])
     caption = (
         f"How much better a Weibull fits each scene's tails than the power law does, at {own.words}, with 95% "
-        "intervals and by class. The power law is a limit of that Weibull, so at best it draws level."
+        "intervals and by class. The power law is a limit of that Weibull, so at best it draws level. The "
+        "longest intervals run off the top."
     )
     remark = "" if len(table) == len(every) else f" An even sample of {len(table)} scenes is shown."
     yield Plot(TAILS, caption + remark, figure, table)

@@ -16,7 +16,7 @@ WIDTH, HEIGHT = 240, 180
 GAP, CAPTION = 12, 34
 """All in pixels of the sheet."""
 PICTURE_INCHES, MARGIN_INCHES = 1.48, 1.0
-LONGEST_NAME = 24
+LONGEST_NAME = 22
 
 
 def preview(scene: Scene) -> dict[str, Array]:

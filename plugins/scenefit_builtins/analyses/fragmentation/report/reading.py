@@ -37,7 +37,7 @@ class Setting:
 
     def pool(self, scene: str) -> Values:
         """Give a scene's histogram of all directions together, with its fits."""
-        return reading.read(self.results, self.subject, scene)[0]
+        return reading.load(self.results, self.subject, scene)[0]
 
     def of_column(self, column: str) -> "pd.DataFrame":
         """Give the median or the shares of one of the columns of ``scenes``, for all scenes and by group."""
