@@ -33,7 +33,7 @@ def model_colours(results: Results, *others: str) -> dict[str, str]:
     names = [*map(worded, CLASS_MODELS)] if any(each.type == "fragmentation" for each in analyses) else []
     for analysis in analyses:
         if analysis.type in ("fit", "fragmentation"):
-            names += model_names(analysis.distributions)
+            names += model_names(analysis.distributions)  # type: ignore[attr-defined]
     return colours([*names, *others])
 
 

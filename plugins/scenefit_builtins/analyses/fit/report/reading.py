@@ -217,14 +217,13 @@ def of_group(results: Results, subject: Subject, group: str, labels: Labels) -> 
 
 def summary_estimates(summary: "pd.DataFrame") -> dict[str | None, Estimate]:
     """Give the rows of ``summary`` for one statistic by their group, which is None for all scenes."""
-    return {
-        row["group"] if isinstance(row["group"], str) else None: Estimate(
-            *(cell_or_nan(row[name]) for name in ("estimate", "low", "high")),
-            int(row["n"]),
-            int(row["units"]) if row["units"] > 0 else 0,
-        )
-        for row in summary.to_dict("records")
-    }
+    by_group = {}
+    for row in summary.to_dict("records"):
+        value, low, high = (cell_or_nan(row[name]) for name in ("estimate", "low", "high"))
+        independent = 0 if math.isnan(cell_or_nan(row["units"])) else int(row["units"])  # Format 1 has no count.
+        group = row["group"] if isinstance(row["group"], str) else None
+        by_group[group] = Estimate(value, low, high, int(row["n"]), independent)
+    return by_group
 
 
 def _models(table: Table, subject: Subject, labels: Labels, group: str | None = None) -> dict[str, Model]:
