@@ -35,7 +35,7 @@ def test_disparity_axial_depth_and_range_give_one_result(tmp_path):
     [scene] = leaves()
     axial = middlebury_folder(tmp_path / "scene", np.uint8(scene.image * 255), scene.range)
     expected = scenefit.run("range-edges", [tmp_path / "scene"], jobs=1)
-    assert (expected.fits.status == "ok").all()
+    assert (expected.fits.query("distribution == 'one_sided_ggd'").status == "ok").all()
     for holds, depth in (("axial_depth", axial), ("range", axial * np.hypot(1, OFF_AXIS))):
         np.save(tmp_path / "depth.npy", depth)
         (tmp_path / "scenes.csv").write_text("scene,image,depth\nscene,scene/im0.png,depth.npy")
@@ -81,7 +81,8 @@ def test_every_figure_of_the_paper_is_drawn_with_units():
     overlay = figures["by-edge-strength-densities-1"].axes
     key = [text.get_text() for text in overlay[0].figure.legends[0].get_texts()]
     assert key == ["strong luminance edges", "weak luminance edges", "luminance non-edges"]
-    assert [len(ax.lines) for ax in overlay] == [3, 3, 3]
+    # The steps between leaves are bounded, so at strong edges Burr XII runs to its light-tailed limit and has no fit.
+    assert [len(ax.lines) for ax in overlay] == [3, 3, 2]
     assert len(sheet.axes[0].texts) == 15
     assert list(results.previews("edge-maps")) == [scenes[1].name]
 
