@@ -113,6 +113,12 @@ def test_many_histograms_get_one_sentence_on_their_range_and_a_figure():
     assert plots[shape.figure].table.estimate.tolist() == pytest.approx(medians.tolist())
 
 
+def test_the_median_is_found_even_if_scenes_has_no_estimates():
+    narrow, wide = (run(IMAGES, wide=wide) for wide in (False, True))
+    assert findings(narrow).split(". ")[0] == findings(wide).split(". ")[0]
+    assert number(wide.scenes.ml_theta.median()) in findings(narrow)
+
+
 def test_a_collections_groups_are_set_against_each_other():
     light = [np.abs(RNG.normal(size=(60, 80))) for _ in range(6)]
     scenes = [

@@ -47,10 +47,12 @@ def leading(results: Results, subject: Subject) -> Leading | None:
     """Give the fitted values for a collection or one scene, and otherwise the medians over scenes."""
     whole, fitting = reading.of_whole(results, subject), subject.fitting
     for each in reading.parameters_to_quote(fitting.distributions, fitting.feature.unit):
-        if whole is None:
+        if whole is not None:
+            by_labels = dict(_of_whole(results, subject, whole, each.model, each.parameter))
+        elif subject.naming.distributions:
             by_labels = of_column(results, subject, each.distribution, each.parameter)
         else:
-            by_labels = dict(_of_whole(results, subject, whole, each.model, each.parameter))
+            by_labels = _medians_of_fits(results, subject, each.model, each.parameter)
         if by_labels:
             return Leading(each.model, each.words, each.unit, by_labels)
     return None
@@ -86,7 +88,7 @@ def mean_leads(results: Results, subject: Subject) -> Iterator[Lead]:
     if len(families) < 2:
         return
     scenes = reading.of_scenes(results, subject)
-    unit_of = dict(zip(reading.measured_names(results), reading.units(results, subject).numbers, strict=True))
+    unit_of = _unit_of_each_scene(results, subject)
     units = [unit_of[scene] for scene in scenes]
     gaps = {family: np.array([_mean_gap(each, family) for each in scenes.values()]) for family in families}
     gaps = {family: gap for family, gap in gaps.items() if np.isfinite(gap).any()}
@@ -114,6 +116,24 @@ def _of_whole(
         found = {group: each.estimate(parameter) for group, each in fits.items() if each and each.fit.params}
         if None in found:
             yield labels_text(values.labels), found
+
+
+def _medians_of_fits(results: Results, subject: Subject, model: str, parameter: str) -> dict[str, ByGroup]:
+    """For an analysis that gives ``scenes`` no estimates, so that ``summary`` has no medians."""
+    by_labels: dict[str, dict[str, float]] = {}
+    for scene, histograms in reading.of_scenes(results, subject).items():
+        for values in histograms:
+            if model in values.models and (found := values.models[model].fit.params):
+                by_labels.setdefault(labels_text(values.labels), {})[scene] = found[parameter]
+    unit_of = _unit_of_each_scene(results, subject)
+    return {
+        labels: {None: aggregation.median(list(by_scene.values()), [unit_of[scene] for scene in by_scene])}
+        for labels, by_scene in by_labels.items()
+    }
+
+
+def _unit_of_each_scene(results: Results, subject: Subject) -> dict[str, int]:
+    return dict(zip(reading.measured_names(results), reading.units(results, subject).numbers.tolist(), strict=True))
 
 
 def _family(model: Model) -> str:

@@ -44,7 +44,7 @@ def names_to_cite(results: Results, subject: Subject, leading: Leading | None) -
     if leading and _has_own_estimates_figure(results, subject, leading):
         # Under the standard name, it takes the place of a standard figure with a panel for each of many columns.
         of_estimates = standard.FIGURE if estimates.groups(results) else ESTIMATES
-    elif leading and subject.per == "scene" and not is_one_scene:
+    elif leading and subject.per == "scene" and subject.naming.distributions and not is_one_scene:
         of_estimates = standard.FIGURE
 
     # Drawing takes most of the time of a run on one scene, so there a later analysis gets one figure only.
