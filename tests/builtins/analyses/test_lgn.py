@@ -45,9 +45,11 @@ def test_it_agrees_with_the_matlab_script(data):
 
 
 @pytest.mark.parametrize("geometry", [None, 0.02])
-def test_faint_noise_on_a_plain_ground_changes_little(geometry):
-    shown = np.pad(clutter(), [(120, 120), (120, 120), (0, 0)], constant_values=128)
-    noisy = (shown + rng(1).integers(-1, 2, shown.shape[:2])[..., None]).astype(np.uint8)
+@pytest.mark.parametrize("noisy_channels", [1, 3])
+def test_faint_noise_on_a_plain_ground_changes_little(geometry, noisy_channels):
+    pale = (clutter() * 0.25 + clutter()[..., :1] * 0.75).astype(np.uint8)  # As in a photograph, colour is faint.
+    shown = np.pad(pale, [(120, 120), (120, 120), (0, 0)], constant_values=128)
+    noisy = (shown + rng(1).integers(-1, 2, (*shown.shape[:2], noisy_channels))).astype(np.uint8)
     exact, moved = (row(each, degrees_per_pixel=geometry).filter(regex="^(ce|sc)_") for each in (shown, noisy))
     assert moved.tolist() == pytest.approx(exact.tolist(), rel=0.02)
 

@@ -8,12 +8,15 @@ from pydantic import Field
 
 from scenefit import Array, Scene
 from scenefit.stats.sample import Sample
+from scenefit.stats.surround import uniform_surround
 from scenefit_builtins.distributions import Weibull
 from scenefit_builtins.filters import lgn
 from scenefit_builtins.filters.levels import equal_bins, moments
 
 BINS = 1000
 """The script fits the Weibull to the centres of this many equal bins. That decides how the zeros count."""
+NOISE_REACH = 2.5
+"""Times the 90th percentile of a ground's deviations, this is four standard deviations of Gaussian noise."""
 
 EnergyRadius = Annotated[
     float, Field(gt=0, le=90, description="Of the central disc for contrast energy, in degrees of visual angle.")
@@ -31,6 +34,9 @@ class ModelResponses(NamedTuple):
     def of(cls, scene: Scene, channel: str, box: tuple[slice, slice], radii: tuple[float, float]) -> "ModelResponses":
         """Filter the `box` of a scene, and keep its two central discs if its size in degrees is known."""
         values = scene.mix(lgn.OPPONENT_CHANNELS[channel])[box].astype(np.float32)
+        if channel != "grey":
+            ground = scene.cached("uniform surround", lambda: uniform_surround(scene.image, scene.mask))
+            values = values if ground is None else _without_noise_on(ground[box], values)
         found = []
         for sigmas, radius in zip((lgn.PARVO, lgn.MAGNO), radii, strict=True):
             contrast = lgn.reliable_contrast(values, sigmas, lgn.THRESHOLDS[channel])
@@ -56,6 +62,20 @@ class ModelResponses(NamedTuple):
 def radius_in_pixels(degrees: float, degrees_per_pixel: float) -> float:
     """How far from the centre of a flat screen an eccentricity lies."""
     return math.tan(math.radians(degrees)) / math.radians(degrees_per_pixel)
+
+
+def _without_noise_on(ground: Array, values: Array) -> Array:
+    """Make a plain ground exactly plain. One that has no noise stays as it is.
+
+    The colour channels' thresholds are so low that noise of one grey level passes them, all over the ground.
+    """
+    outermost = ground.copy()
+    outermost[1:-1, 1:-1] = False
+    if not outermost.any():
+        return values
+    level = np.median(values[outermost])
+    noise = NOISE_REACH * np.quantile(np.abs(values[outermost] - level), 0.9)
+    return np.where(ground & (np.abs(values - level) <= noise), level, values)
 
 
 def _disc(scene: Scene, degrees: float) -> Array:
