@@ -7,15 +7,14 @@ import numpy as np
 from scenefit import Array
 from scenefit.interfaces import summaries
 from scenefit.interfaces.analysis import Measured
-from scenefit.stats import aggregation, clusters
-from scenefit.tables import Labels, Table, from_rows
+from scenefit.stats import aggregation
+from scenefit.tables import Table, from_rows
+from scenefit_builtins.analyses.curves.groups import Groups
 from scenefit_builtins.filters.spectrum import HIGHEST_FREQUENCY, ORIENTATIONS, RINGS_AN_OCTAVE, Spectrum
 
 FREQUENCIES = HIGHEST_FREQUENCY * 2 ** (-np.arange(36, 0, -1) / RINGS_AN_OCTAVE)
 """Pictures of different sizes have different rings, so their spectra meet on these. The lowest is that of
 a picture 100,000 pixels a side."""
-MOST_GROUPS = 50
-"""Past this, only the top folders get profiles."""
 
 
 def as_arrays(spectrum: Spectrum) -> dict[str, Array]:
@@ -31,23 +30,19 @@ def as_arrays(spectrum: Spectrum) -> dict[str, Array]:
 
 def tables(measured: Iterable[Measured], cluster: str | None) -> dict[str, Table]:
     """The tables `spectra` and `orientations`: means with their intervals, over all pictures and by group."""
-    scenes: list[Labels] = []
+    groups = Groups(cluster)
     amplitudes, orientations = [], []
     for each in measured:
         if arrays := each.measurement.arrays:
-            wanted = {name: each.columns.get(name) for name in (clusters.FILM, cluster) if name}
-            scenes.append(wanted | {"group": each.group})
+            groups.add(each)
             amplitudes.append(arrays["log_amplitudes"])
             orientations.append(arrays["orientation_shares"])
-    if not scenes:
+    if not amplitudes:
         return {}
-    members = summaries.members([str(scene["group"]) for scene in scenes])
-    if len(members) > MOST_GROUPS:
-        members = {group: positions for group, positions in members.items() if "/" not in (group or "")}
     log_amplitudes, shares = np.array(amplitudes), np.array(orientations)
     by_frequency, by_orientation = [], []
-    for group, positions in members.items():
-        units = clusters.by_setting(cluster, from_rows(scenes[at] for at in positions)).numbers
+    for group, clusters in groups.clusters().items():
+        positions, units = list(clusters), np.array(list(clusters.values()))
         for frequency, found in _means(FREQUENCIES, log_amplitudes[positions], units):
             value, low, high = np.exp([found.value, found.low, found.high]).tolist()
             geometric = found._replace(value=value, low=low, high=high)
