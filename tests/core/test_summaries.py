@@ -47,8 +47,19 @@ def test_one_number_a_scene_is_summarised_explained_and_drawn_by_group():
     assert rows.loc["cats", ["statistic", "estimate", "low", "high", "n"]].tolist() == ["median brightness", 3, 0, 6, 7]
     assert descriptions.describe(results, "brightness") == {"brightness": Column("brightness", "The mean luminance.")}
     [finding], [plot] = standard.findings(results, "brightness"), standard.by_group(results, "brightness")
-    assert finding.sentence.startswith("The median brightness is 13.0 (7 scenes; 95% interval 10.0 to 16.0) in dogs")
+    assert finding.sentence == (
+        "Brightness is higher in dogs than in cats: median 13.0 (95% interval 10.0 to 16.0) against 3.00."
+    )
     assert finding.figure == plot.name and plot.table.estimate.dropna().tolist() == [3, 13]
+
+
+def test_groups_whose_intervals_overlap_only_seem_to_differ():
+    groups = 7 * ["cats"] + 7 * ["dogs"] + 7 * ["owls"]
+    levels = [*range(7), *range(2, 9), *range(1, 8)]
+    [median] = standard.findings(run(Brightness(), levels, groups), "brightness")
+    assert median.sentence.startswith("Brightness seems highest in dogs and lowest in cats: median 5.00 (95% interval")
+    share = next(standard.findings(run(Verdicts(), levels, groups), "verdicts")).sentence
+    assert share.startswith("Scenes with “bright” seem commonest in dogs and rarest in cats: ") and "of 7" in share
 
 
 def test_five_folders_count_as_five_units_unless_told_otherwise():

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LEADING_FINDINGS = 5
+LEADING_WORDS = 80
+"""The terminal prints the leading findings too, and has 100 words for them, the counts and the paths."""
 LONGEST_FILE_NAME = 200
 """In bytes. File systems allow 255."""
 
@@ -87,6 +89,14 @@ class Content:
                 for finding in self._findings_of(analysis):
                     by_sentence.setdefault(finding.sentence, AnalysisFinding(analysis, finding))
         return _ranked(list(by_sentence.values()))
+
+    @cached_property
+    def leading(self) -> list[AnalysisFinding]:
+        """The findings that open the report: the first, and as many more as can be read at a glance."""
+        leading = self.findings[:LEADING_FINDINGS]
+        while len(leading) > 1 and sum(len(each.finding.sentence.split()) for each in leading) > LEADING_WORDS:
+            leading.pop()
+        return leading
 
     def notes(self) -> dict[str, list[str]]:
         """Each note once, with the names of the analyses that gave it."""

@@ -1,6 +1,7 @@
 """The findings and the figure that any analysis gets from its columns, and that built-in ones can ask for too."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +59,8 @@ def findings(
 def sentence(column: Column, rows: "pd.DataFrame", groups: Sequence[str] = ()) -> str:
     """Put one median or share into words.
 
+    Of groups, it names the highest and the lowest. One *is* higher if their intervals are apart, or else *seems* so.
+
     Parameters
     ----------
     column : Column
@@ -71,15 +74,13 @@ def sentence(column: Column, rows: "pd.DataFrame", groups: Sequence[str] = ()) -
     str
     """
     overall = rows[rows["group"].isna()].iloc[0]
-    subject = _subject(column, overall)
-    by_group = rows[rows["group"].isin(groups)].sort_values("estimate", kind="stable")
+    by_group = rows[rows["group"].isin(groups)].dropna(subset="estimate").sort_values("estimate", kind="stable")
     if len(by_group) > 1 and by_group["estimate"].iloc[0] < by_group["estimate"].iloc[-1]:
-        ends = by_group.iloc[0], by_group.iloc[-1]
-        lowest, highest = (f"{_quoted(column, row)} in {row['group']}" for row in ends)
-        if len(by_group) == 2:
-            return f"{subject} is {highest} and {lowest}."
-        return f"{subject} runs from {lowest} to {highest}, over {len(by_group):,} groups."
+        return _furthest_apart(column, by_group)
     if overall["n"] > 1:
+        subject = (
+            f"The median {column.label}" if column.is_numeric else f"The share of scenes {_which(column, overall)}"
+        )
         return f"{subject} is {_quoted(column, overall)}."
     if column.is_numeric:
         return f"The scene's {column.label} is {text.with_interval(overall['estimate'], None, None, column.unit)}."
@@ -150,12 +151,40 @@ def _chosen(results: StoredResults, analysis: str | Analysis, names: Sequence[st
     return {name: described[name] for name in names if name in described}
 
 
-def _subject(column: Column, row: Any) -> str:
+def _furthest_apart(column: Column, by_group: "pd.DataFrame") -> str:
+    """Set the highest of some groups, which come in rising order, against the lowest."""
+    bottom, top = by_group.iloc[0], by_group.iloc[-1]
+    is_clear = top["low"] > bottom["high"]  # Not so if either has no interval.
     if column.is_numeric:
-        return f"The median {column.label}"
+        subject = _capitalised(column.label) + (" is" if is_clear else " seems")
+        more, most, least = "higher", "highest", "lowest"
+        numbers = f"median {_with_interval(column, top)} against {text.number(bottom['estimate'])}"
+    else:
+        subject = f"Scenes {_which(column, top)}" + (" are" if is_clear else " seem")
+        more, most, least = "more common", "commonest", "rarest"
+        numbers = f"{_quoted(column, top)} against {bottom['count']:,.0f} of {bottom['n']:,.0f}"
+    if len(by_group) == 2:
+        return f"{subject} {more} in {top['group']} than in {bottom['group']}: {numbers}."
+    return f"{subject} {most} in {top['group']} and {least} in {bottom['group']}: {numbers}."
+
+
+def _capitalised(label: str) -> str:
+    """A label as the start of a sentence. Symbols, such as γ or f01, keep their case."""
+    return label[0].upper() + label[1:] if re.match(r"[a-z]{2,}\b", label) else label
+
+
+def _which(column: Column, row: Any) -> str:
+    """The scenes that a share counts."""
     if column.kind == "category":
-        return f"The share of scenes whose {column.label} is {row['category'].replace('_', ' ')}"
-    return f"The share of scenes with “{column.label}”"
+        return f"whose {column.label} is {row['category'].replace('_', ' ')}"
+    return f"with “{column.label}”"
+
+
+def _with_interval(column: Column, row: Any) -> str:
+    """A median with its interval or, failing that, with the scenes behind it."""
+    if math.isnan(row["low"]):
+        return _quoted(column, row)
+    return text.with_interval(row["estimate"], row["low"], row["high"], column.unit)
 
 
 def _quoted(column: Column, row: Any) -> str:
