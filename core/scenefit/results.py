@@ -25,6 +25,8 @@ class Results(StoredResults):
         Of scenefit and each plugin, by package.
     skipped : dict of str to int
         How many files were passed over, by kind.
+    passed_over : dict of str to str
+        By name, why each of them was.
     """
 
     def figures(self) -> dict[str, "Figure"]:

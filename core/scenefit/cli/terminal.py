@@ -16,11 +16,12 @@ from scenefit.running import runner
 from scenefit.running.inputs import count_skipped
 from scenefit.spec.experiment import Experiment, resolve
 from scenefit.storage.folder import REPORT
-from scenefit.text import count_of
+from scenefit.text import count_of, first_few
 
 MOST_WORDS = 99
 """In the closing summary. Findings that do not fit are left to the report."""
 MOST_CAUSES = 2
+MOST_PASSED_OVER = 2
 LOG_SECONDS = 30
 
 
@@ -131,7 +132,8 @@ def _summary(finished: runner.Finished, out: Path, seconds: float) -> list[str]:
     opening = [f"{count_of(finished.total, 'scene')} in {seconds:.1f} s: {counts}, {len(failures)} failed."]
     opening += [f"  {line}" for line in runner.list_failures(failures, MOST_CAUSES)]
     if skipped:
-        opening.append(f"Passed over: {count_skipped(skipped)}.")
+        names = first_few(list(finished.results.passed_over), MOST_PASSED_OVER)
+        opening.append(f"Passed over: {names or count_skipped(skipped)}.")
     closing = [f"Tables: {out}"]
     closing.append(f"Error: {finished.report_error}" if finished.report_error else f"Report: {out / REPORT}")
     findings = [f"- {finding}" for finding in finished.findings]

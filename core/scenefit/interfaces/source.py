@@ -36,6 +36,25 @@ class Entry:
     columns: Labels = field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True)
+class PassedOver:
+    """A file or folder among the inputs that gives no scene.
+
+    Parameters
+    ----------
+    name : str
+        What the report calls it. As with a scene's name, it is no absolute path.
+    reason : str
+        In plain words that suit one file or many, such as "hidden".
+    path : str
+        Where it lies.
+    """
+
+    name: str
+    reason: str
+    path: str
+
+
 @dataclass(frozen=True)
 class Listing:
     """What a source found.
@@ -46,10 +65,13 @@ class Listing:
         The scenes, in any order.
     skipped : collections.Counter
         How many files were passed over, by extension.
+    passed_over : list of PassedOver
+        Which those are, so that the report can name them.
     """
 
     entries: list[Entry]
     skipped: Counter[str] = field(default_factory=Counter)
+    passed_over: list[PassedOver] = field(default_factory=list)
 
 
 class Source(Component):

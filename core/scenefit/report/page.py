@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scenefit.errors import ScenefitError
-from scenefit.report.content import LEADING_FINDINGS, Content
+from scenefit.report.content import Content
 from scenefit.report.embedding import data_url
 from scenefit.report.methods import compose_methods
 from scenefit.report.rendering import render
@@ -18,6 +18,7 @@ from scenefit.report.summary_table import summaries
 from scenefit.storage.featured import featured_scenes
 from scenefit.storage.folder import REPORT
 from scenefit.storage.reader import StoredResults
+from scenefit.text import first_few
 
 if TYPE_CHECKING:
     from scenefit.report.figure_files import SavedFigure
@@ -30,6 +31,8 @@ DETAILS_BUDGET = 8_000_000
 FIGURES_CLAIM = 4_500_000
 """What the figures may take before the table is served. They also get whatever the table leaves."""
 MOST_FAILURES = 500
+MOST_PASSED_OVER = 200
+"""The files that are named for each reason."""
 
 
 @dataclass(frozen=True)
@@ -83,13 +86,14 @@ def write_report(results: StoredResults, folder: Path) -> Report:
         "measured": len(content.measured),
         "groups": shown_groups(content.measured["group"]),
         "group_colours": group_colours(results.scenes["group"]),
-        "leading": content.findings[:LEADING_FINDINGS],
-        "further": content.findings[LEADING_FINDINGS:],
+        "leading": content.leading,
+        "further": content.findings[len(content.leading) :],
         "notes": content.notes(),
         "summaries": summaries(content),
         "figure_numbers": {(figure.analysis, figure.name): number for number, figure in enumerate(figures, 1)},
         "details": details,
         "failures": _scenes_by_failure(results),
+        "passed_over": _names_by_reason(results.passed_over),
         "terms": content.terms(),
         "methods": compose_methods(content),
         "problems": content.problems.values(),
@@ -103,7 +107,7 @@ def write_report(results: StoredResults, folder: Path) -> Report:
     if len(page) > LARGEST_PAGE:  # Its text is unusually long, as the summary of many analyses and groups can be.
         page, _ = page_with(embedded_size - (len(page) - BUDGET))
     (folder / REPORT).write_bytes(page)
-    leading = [each.finding.sentence for each in content.findings[:LEADING_FINDINGS]]
+    leading = [each.finding.sentence for each in content.leading]
     return Report(leading, list(content.problems.values()))
 
 
@@ -154,7 +158,7 @@ def results_html(results: StoredResults) -> str:
     """
     try:
         content = Content(results)
-        leading = [each.finding.sentence for each in content.findings[:LEADING_FINDINGS]]
+        leading = [each.finding.sentence for each in content.leading]
         sentences = [*content.problems.values(), *leading]
     except ScenefitError as error:  # The tables load without the plugins that made them.
         sentences = [f"There are no findings, since {error}"]
@@ -184,7 +188,7 @@ def _size_of(addresses: list[dict[str, str]]) -> int:
 
 def _leading_first(figures: list["SavedFigure"], content: Content) -> list["SavedFigure"]:
     """Put the figures of the leading findings first, in the findings' order."""
-    cited = [(each.analysis.name, each.finding.figure) for each in content.findings[:LEADING_FINDINGS]]
+    cited = [(each.analysis.name, each.finding.figure) for each in content.leading]
 
     def place(figure: "SavedFigure") -> int:
         key = (figure.analysis, figure.name)
@@ -208,6 +212,14 @@ def _keep_within(addresses: list[dict[str, str]], budget: int) -> None:
                     budget -= len(of_figure[kind])
                 else:
                     del of_figure[kind]
+
+
+def _names_by_reason(passed_over: dict[str, str]) -> dict[str, str]:
+    """By reason, a list in words of the files that were passed over."""
+    names: dict[str, list[str]] = {}
+    for name, reason in passed_over.items():
+        names.setdefault(reason, []).append(name)
+    return {reason: first_few(each, MOST_PASSED_OVER) for reason, each in names.items()}
 
 
 def _scenes_by_failure(results: StoredResults) -> dict[str, list[str]]:

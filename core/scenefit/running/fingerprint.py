@@ -105,8 +105,14 @@ class Code:
 
 def defining_packages(experiment: Experiment) -> set[str]:
     """The top-level modules whose files define the experiment's components, the core among them."""
-    classes = {base for value in walk(experiment) if isinstance(value, Component) for base in type(value).__mro__}
-    return {_top(base.__module__) for base in classes if issubclass(base, Component) and _has_file(base)}
+    return {_top(cls.__module__) for cls in _classes_in_files(experiment)}
+
+
+def is_patched(experiment: Experiment) -> bool:
+    """Whether a script or notebook has replaced some of a component's code. A worker would import the original."""
+    return any(
+        _home(function) == "__main__" for cls in _classes_in_files(experiment) for _, function in _functions(cls)
+    )
 
 
 def of_packages(names: Iterable[str]) -> dict[str, str]:
@@ -161,7 +167,7 @@ class _StablePickler(cloudpickle.Pickler):
             return f"{cls.__module__}.{cls.__qualname__}"
         self._classes_seen.add(cls)
         if _has_file(cls):
-            return [cls.__module__, cls.__qualname__, _constants(cls.__module__)]
+            return [cls.__module__, cls.__qualname__, _constants(cls.__module__), _patches(cls)]
         members = {
             name: member
             for name, member in vars(cls).items()
@@ -169,6 +175,46 @@ class _StablePickler(cloudpickle.Pickler):
             or not name.startswith(GENERATED_MEMBERS)
         }
         return [cls.__qualname__, cls.__bases__, members, vars(cls).get("__private_attributes__")]
+
+
+def _patches(cls: type) -> list[Any]:
+    """What a script or notebook may have changed in a component's classes and their modules, which no file shows."""
+    found: list[Any] = []
+    for base in _component_classes(cls):
+        own = [item for item in vars(base).items() if not item[0].startswith(GENERATED_MEMBERS)]
+        found += [item for item in own if isinstance(item[1], int | float | str)]
+        for name, function in _functions(base):
+            home = _home(function)
+            if home != _top(base.__module__) and (home == "__main__" or _is_local(home)):
+                found.append((name, function))
+    return found
+
+
+def _classes_in_files(experiment: Experiment) -> set[type]:
+    components = (value for value in walk(experiment) if isinstance(value, Component))
+    return {cls for component in components for cls in _component_classes(type(component))}
+
+
+def _component_classes(cls: type) -> list[type]:
+    """Those of a class and its bases that are components, and that a file defines."""
+    return [base for base in cls.__mro__ if issubclass(base, Component) and _has_file(base)]
+
+
+def _functions(cls: type) -> Iterator[tuple[str, FunctionType]]:
+    """The functions that a class and its module hold at present, by name."""
+    module = getattr(sys.modules.get(cls.__module__), "__dict__", {})
+    for name, member in [*vars(cls).items(), *module.items()]:
+        if isinstance(member, property):
+            member = member.fget
+        elif isinstance(member, classmethod | staticmethod):
+            member = member.__func__
+        if isinstance(member, FunctionType):
+            yield name, member
+
+
+def _home(function: FunctionType) -> str:
+    """The top-level module in which a function was written. Its `__module__` may be that of one which it wraps."""
+    return _top(function.__globals__.get("__name__") or "__main__")
 
 
 def _constants(module: str) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenefit.errors import SpecError
-from scenefit.interfaces.source import Entry, Source
+from scenefit.interfaces.source import Listing, PassedOver, Source
 from scenefit.pixels import is_pillow
 from scenefit.scene import Scene
 from scenefit.spec.experiment import SourceLike, resolve_source
@@ -54,14 +54,15 @@ def read(source: SourceLike, paths: PathLike | Iterable[PathLike] | None = None)
     [(48, 64), (48, 64)]
     """
     resolved = resolve_source(source, sort_out(paths)[0])
-    entries, _ = list_entries(resolved)
-    return map(resolved.load, entries)
+    return map(resolved.load, list_entries(resolved).entries)
 
 
 def sort_out(inputs: Inputs) -> tuple[list[PathLike], Passed]:
     """The paths and the scenes among a run's inputs. One of the two is an empty list."""
     if inputs is None:
         return [], []
+    if isinstance(inputs, Mapping):  # Its keys would be taken for paths.
+        raise SpecError("the inputs are a mapping; to name pictures, pass a list of scenefit.Scene(picture, name=name)")
     given: Any = [inputs] if _is_single(inputs) else inputs
     items = iter(given)
     first = list(itertools.islice(items, 1))
@@ -78,26 +79,29 @@ def sort_out(inputs: Inputs) -> tuple[list[PathLike], Passed]:
     return [], _in_order([_named(scene, f"scene-{index:0{digits}}") for index, scene in enumerate(listed)])
 
 
-def list_entries(source: Source, out: Path | None = None) -> tuple[list[Entry], Counter[str]]:
-    """A source's scenes in name order, less the files that runs wrote, and a count of the files passed over."""
+def list_entries(source: Source, out: Path | None = None) -> Listing:
+    """A source's scenes in name order, less the files that runs wrote, and what was passed over."""
     listing, is_output = source.scan(), output_test()
     paths = getattr(source, "paths", ())
-    entries, outputs = [], set()
+    entries, outputs = [], dict[Path, PassedOver]()
     for entry in listing.entries:
         if entry.files and is_output(file := Path(entry.files[0])):
-            outputs.add(file)
+            outputs.setdefault(file, PassedOver(entry.name, "written by scenefit", str(file)))
         elif entry.name.isascii() and entry.group.isascii():
             entries.append(entry)
         else:
             entries.append(dataclasses.replace(entry, name=printable(entry.name), group=printable(entry.group)))
     skipped = Counter(listing.skipped) + _by_extension(outputs)
+    passed_over = [*listing.passed_over, *outputs.values()]
     if out and any(out.resolve().is_relative_to(Path(path).resolve()) for path in paths):
-        skipped -= _by_extension({out / FILE_NAME, *written_files(out)})  # Nobody took these for inputs.
+        own = {file.resolve() for file in (out / FILE_NAME, *written_files(out))}  # Nobody took these for inputs.
+        skipped -= _by_extension(own)
+        passed_over = [each for each in passed_over if Path(os.path.realpath(each.path)) not in own]
     if not entries:
         where = " in " + ", ".join(map(str, paths[:3])) if paths else ""
         passed = f"; it passed over {count_skipped(skipped)}" if skipped else ""
         raise SpecError(f"the source {source.type!r} found no scenes{where}{passed}")
-    return _in_order(entries), skipped
+    return Listing(_in_order(entries), skipped, passed_over)
 
 
 def count_skipped(skipped: Mapping[str, int]) -> str:

@@ -15,11 +15,11 @@ from scenefit import white_level
 from scenefit.errors import SceneError, SpecError
 from scenefit.interfaces import registry
 from scenefit.interfaces.analysis import Analysis
-from scenefit.interfaces.source import Entry
+from scenefit.interfaces.source import Entry, Listing
 from scenefit.results import Results
-from scenefit.running import exporting, tasks
+from scenefit.running import exporting, fingerprint, tasks
 from scenefit.running.combining import combine
-from scenefit.running.inputs import Inputs, Passed, PathLike, detached, list_entries, sort_out
+from scenefit.running.inputs import Inputs, Passed, PathLike, detached, list_entries, printable, sort_out
 from scenefit.running.pictures import drop_other_pictures, store_pictures
 from scenefit.running.resuming import Resumption
 from scenefit.running.workers import Batches, InProcess, Workers
@@ -125,6 +125,7 @@ def choose_workers(
 
     By default files get a job a core. Scenes from Python get one job, since sending their pixels to a worker takes
     about as long as measuring them. With `isolate`, even one job has a process of its own, which a scene may crash.
+    Code that was patched in this process can only run here.
     """
     if jobs is not None and not (isinstance(jobs, Integral) and 1 <= jobs <= MAX_JOBS):
         raise SpecError(
@@ -138,7 +139,7 @@ def choose_workers(
 
         with connect(client) if isinstance(client, str) else contextlib.nullcontext(client) as connected:
             yield Cluster(experiment, connected)
-    elif count == 1 or (jobs == 1 and not isolate):
+    elif count == 1 or (jobs == 1 and not isolate) or fingerprint.is_patched(experiment):
         yield InProcess(experiment)
     else:
         from scenefit.running.processes import Processes
@@ -209,9 +210,10 @@ class Run:
         self._progress("Listing", 0, 0)
         self.scenes: list[Entry] | Passed
         if passed:
-            self.scenes, self._skipped = passed, dict[str, int]()
+            self.scenes, self._listing = passed, Listing([])
         elif experiment.source:
-            self.scenes, self._skipped = list_entries(experiment.source, self._out)
+            self._listing = list_entries(experiment.source, self._out)
+            self.scenes = self._listing.entries
         else:
             raise SpecError('there is nothing to measure; give the spec a "source", or pass scenes')
         # By name, the scenes that can be loaded again. A stream has none.
@@ -285,7 +287,12 @@ class Run:
         exporting.write_spec(folder)
 
     def _provenance(self) -> dict[str, Any]:
-        return {"versions": registry.installed().versions, "skipped": self._skipped, "from_python": self._from_python}
+        return {
+            "versions": registry.installed().versions,
+            "skipped": self._listing.skipped,
+            "passed_over": dict(sorted((printable(each.name), each.reason) for each in self._listing.passed_over)),
+            "from_python": self._from_python,
+        }
 
     def _measure(self, workers: Workers, pending: Iterable[tasks.Item]) -> Batches:
         """Measure scenes, making those pictures at once that would be costly or impossible to make later."""

@@ -51,6 +51,8 @@ class StoredResults:
         """Of scenefit and each plugin, by package."""
         self.skipped: dict[str, int] = store.get("skipped")
         """How many files were passed over, by extension."""
+        self.passed_over: dict[str, str] = store.get("passed_over", {})
+        """By name, why each of them was. Empty if the source, or the release that ran it, only counted them."""
         self.from_python: bool = store.get("from_python", self.spec["source"] is None)
         """Whether the scenes were passed from Python. A source then read no files, and only applied its settings."""
         self._opened, self._finished, self._experiment = store, store.get("finished"), experiment

@@ -7,6 +7,7 @@ packed blob. ``meta`` has JSON values by key:
 spec          The spec with its paths marked; see `scenefit.spec.paths`.
 versions      Of scenefit and each plugin.
 skipped       How many files were passed over, by kind.
+passed_over   By name, why each of them was.
 from_python   Whether the scenes were passed from Python, and not listed by the source.
 examples      By analysis, the scenes that it wants previews of.
 finished      When the scenes were combined, in nanoseconds. It is there only while that result agrees with them.

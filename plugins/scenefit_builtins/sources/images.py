@@ -38,14 +38,22 @@ class Images(PicturesAndFilms):
                 whole = Entry(name, listing.folder_of(name), (Path(path),))
                 entries.extend(parts.split(whole, formats.list_parts(whole.files[0], self.frame_rate)))
             else:
-                found.skip(name)
+                found.skip(path, _why_passed_over(extension))
         if not entries:
             cure = 'to read a table that lists them, pass --source manifest (source="manifest" in Python)'
             raise found.nothing("images", cure if found.skipped[".csv"] or found.skipped[".xlsx"] else "")
-        return Listing(entries, found.skipped)
+        return found.listing(entries)
 
     def read(self, entry: Entry) -> dict[str, Any]:
         return self.picture_arguments(formats.read_picture(entry.files[0], entry.detail, variable=self.variable))
 
     def manifest_row(self, entry: Entry) -> dict[str, Path | Cell]:
         return super().manifest_row(entry) | parts.manifest_cells(entry)
+
+
+def _why_passed_over(extension: str) -> str:
+    if extension in formats.FILM_EXTENSIONS:
+        return "a film, and the setting films is off"
+    if extension == ".dng":
+        return "a DNG file, which is tried only if you name it"
+    return "not a kind of picture that scenefit reads"

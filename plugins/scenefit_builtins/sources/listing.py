@@ -4,11 +4,12 @@ import errno
 import glob
 import os
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from scenefit import SpecError
+from scenefit import Entry, Listing, SpecError
+from scenefit.interfaces.source import PassedOver
 
 THUMBNAIL_FOLDERS = ("@eaDir", "__MACOSX")
 """Where Synology drives and macOS archives keep small files that have the pictures' extensions."""
@@ -16,16 +17,22 @@ THUMBNAIL_FOLDERS = ("@eaDir", "__MACOSX")
 
 @dataclass
 class Found:
-    """Files by their path below the inputs' common parent, `root`, and a count of what was passed over."""
+    """Files by their path below the inputs' common parent, `root`, and what was passed over."""
 
     root: Path
     inputs: Sequence[Path]
     files: dict[str, str] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)
+    passed_over: list[PassedOver] = field(default_factory=list)
 
-    def skip(self, name: str) -> None:
-        """Count a file as passed over."""
-        self.skipped[extension(name) or "no extension"] += 1
+    def skip(self, path: str, reason: str, kind: str = "") -> None:
+        """Note that a file or folder is passed over. It is counted under `kind`, or else its extension."""
+        self.skipped[kind or extension(path) or "no extension"] += 1
+        self.passed_over.append(PassedOver(name_below(self.root, path) or self.root.name, reason, path))
+
+    def listing(self, entries: list[Entry]) -> Listing:
+        """Some scenes, with what was passed over."""
+        return Listing(entries, self.skipped, self.passed_over)
 
     def nothing(self, wanted: str, cure: str = "") -> SpecError:
         """The error for inputs that hold nothing of use."""
@@ -45,12 +52,12 @@ def find(inputs: Sequence[Path]) -> Found:
     matches = {match for _, matches in expanded for match in matches}
     folders = sorted(filter(os.path.isdir, matches))
     paths = matches.difference(folders)
-    for _, files in _walk(folders, found.skipped):
+    for _, files in _walk(folders, found.skip):
         paths.update(files)
     visible = []
     for path in sorted(paths):
         if path.rpartition(os.sep)[2].startswith("."):
-            found.skipped[f"hidden {extension(path) or 'file'}"] += 1
+            found.skip(path, "hidden", f"hidden {extension(path) or 'file'}")
         else:
             visible.append(path)
     found.files = {name_below(found.root, path): path for path in _once_each(visible, found)}
@@ -103,13 +110,13 @@ def _matches(folder: str, pattern: Sequence[str]) -> list[str]:
         return [folder]
     first, *rest = pattern
     if first == "**":
-        inside = [each for each, _ in _walk([folder], Counter())] if rest else [folder]
+        inside = [each for each, _ in _walk([folder], lambda *_: None)] if rest else [folder]
     else:
         inside = [str(Path(folder, name)) for name in glob.glob(first, root_dir=folder)]  # noqa: PTH207
     return [match for each in inside if not rest or Path(each).is_dir() for match in _matches(each, rest)]
 
 
-def _walk(roots: Sequence[str], skipped: Counter[str]) -> Iterator[tuple[str, list[str]]]:
+def _walk(roots: Sequence[str], skip: Callable[[str, str, str], None]) -> Iterator[tuple[str, list[str]]]:
     """Each folder at or below `roots`, once, with its files. Links are followed last, so real paths name the scenes."""
     real_roots = {root: Path(os.path.realpath(root)) for root in roots}
     pending = deque((root, real_roots[root]) for root in sorted(roots, key=os.path.islink))
@@ -124,7 +131,7 @@ def _walk(roots: Sequence[str], skipped: Counter[str]) -> Iterator[tuple[str, li
         try:
             items = sorted(os.scandir(folder), key=lambda item: item.name)
         except OSError:
-            skipped["unreadable folder"] += 1
+            skip(folder, "a folder that cannot be opened", "unreadable folder")
             continue
         files = []
         for item in items:
@@ -133,7 +140,7 @@ def _walk(roots: Sequence[str], skipped: Counter[str]) -> Iterator[tuple[str, li
             if not (os.path.isdir(item) if item.is_symlink() else item.is_dir()):  # noqa: PTH112
                 files.append(item.path)
             elif item.name.startswith(".") or item.name in THUMBNAIL_FOLDERS:
-                skipped["hidden folder"] += 1
+                skip(item.path, "a hidden folder, or one of thumbnails", "hidden folder")
             elif item.is_symlink():
                 pending.append((item.path, Path(real)))
             else:
@@ -149,7 +156,7 @@ def _once_each(paths: list[str], found: Found) -> list[str]:
             status = os.stat(path)  # noqa: PTH116
         except OSError as error:
             if error.errno == errno.ELOOP:
-                found.skipped["link loop"] += 1
+                found.skip(path, "a link that leads round in a loop", "link loop")
             else:  # A link to a drive that is unplugged stays a scene, so that its results are kept.
                 by_identity[path] = path
             continue
@@ -161,7 +168,7 @@ def _once_each(paths: list[str], found: Found) -> list[str]:
         )
         identity = (file, extension(path))
         if identity in by_identity:
-            found.skipped["repeated through a link"] += 1
-            path = min(by_identity[identity], path, key=os.path.islink)
+            path, repeat = sorted([by_identity[identity], path], key=os.path.islink)
+            found.skip(repeat, "the same file as another, through a link", "repeated through a link")
         by_identity[identity] = path
     return sorted(by_identity.values())

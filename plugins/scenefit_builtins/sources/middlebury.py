@@ -39,13 +39,13 @@ class Middlebury(Scans):
             # An incomplete scene is listed too, so that it fails and is not lost without a word.
             if parts := _parts(held):
                 entries.append(Entry(folder or found.root.name, listing.folder_of(folder), parts))
-            for name in held:
-                found.skip(name)
+            for path in held.values():
+                found.skip(path, "not a scene's left picture, disparity or calibration")
         if not entries:
             raise found.nothing(
                 "folders with im0.png, disp0GT.pfm or disp0.pfm, and calib.txt", "name a scene's folder"
             )
-        return Listing(entries, found.skipped)
+        return found.listing(entries)
 
     def read(self, entry: Entry) -> dict[str, Any]:
         held = {path.name.lower() for path in entry.files}

@@ -31,6 +31,8 @@ def test_names_groups_and_files_passed_over(tmp_path, save):
         ("top.png", ""),
     ]
     assert listing.skipped == {".db": 1, ".txt": 2, "hidden .png": 1, "no extension": 1, "hidden folder": 2}
+    reasons = {each.name: each.reason for each in listing.passed_over}
+    assert len(reasons) == 7 and reasons["a/._x.png"] == "hidden" and "not a kind of picture" in reasons["b/more.TXT"]
 
 
 @pytest.mark.parametrize(

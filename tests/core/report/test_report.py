@@ -65,14 +65,15 @@ def test_the_page_names_its_data_and_what_was_left_out_once(tmp_path):
     text = words(results.folder)
     assert "Data holiday Measured 1 scene Left out 1 failed, 1 file passed over" in text
     assert f"Made {results.finished.day} {results.finished:%B %Y}" in text
-    assert text.count("broken.png") == 1
+    assert text.count("broken.png") == text.count("notes.txt") == 1
+    assert re.search("notes.txt ?: not a kind of picture", text)
     assert str(tmp_path) not in read(results.folder)
 
 
 def test_an_analysis_that_only_measures_gets_findings_and_a_figure_by_group(tmp_path):
     scenes = [scenefit.Scene(np.full((2, 2), n / 10), name=str(n), group="ab"[n // 7]) for n in range(14)]
     scenefit.run({"analyses": [Mean()]}, scenes, out=tmp_path, jobs=1)
-    assert re.search(r"The median mean is 1\.00 .* in b and 0\.300 .* in a\. Figure 1", words(tmp_path))
+    assert re.search(r"Mean is higher in b than in a: median 1\.00 .* against 0\.300\. Figure 1", words(tmp_path))
     assert pd.read_csv(tmp_path / "figures/mean-by-group.csv").estimate.dropna().tolist() == pytest.approx([0.3, 1])
     assert "median mean 0.650 n = 14" in words(tmp_path)
 
@@ -88,6 +89,15 @@ def test_five_findings_lead_with_one_answer_to_each_question(level, tmp_path):
     results = scenefit.run({"analyses": [Talkative(name="a"), Talkative(name="b")]}, GREY)
     assert write_report(results, tmp_path).findings == ["a 4.", "a 3.", "a 2.", "a 1.", "b 4."]
     assert "b 4. Figure 2 Bear in mind (1) Mind this. Further results (3)" in words(tmp_path)
+
+
+def test_only_findings_that_the_terminal_has_room_for_lead(level, tmp_path):
+    class Verbose(level):
+        def findings(self, results):
+            return (Finding(f"{number}{' word' * 29}.") for number in range(5))
+
+    assert len(write_report(scenefit.run({"analyses": [Verbose()]}, GREY), tmp_path).findings) == 2
+    assert "Further results (3)" in words(tmp_path)
 
 
 def test_methods_say_each_thing_once_and_of_whom(level):

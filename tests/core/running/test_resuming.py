@@ -127,6 +127,18 @@ def test_a_notebooks_code_counts_with_the_variables_that_it_reads(study, run):
         assert gain_of("table[500]", table=table) == (hidden, ALL)
 
 
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_method_that_a_notebook_replaces_counts(study, run, toy, monkeypatch, jobs):
+    assert run().scenes["mean"][0] == 1
+    for gain in (2, 3):
+        notebook = {"__name__": "__main__", "scenefit": scenefit, "gain": gain}
+        exec("def maps(self, scene): yield scenefit.Map(scene.luminance * gain)", notebook)
+        monkeypatch.setattr(toy.Times, "maps", notebook["maps"])
+        assert run(jobs=jobs).scenes["mean"][0] == gain
+    study.loaded()
+    assert run().scenes["mean"][0] == 3 and not study.loaded()
+
+
 SCRIPT = """
 import sys, scenefit
 from scenefit.running import fingerprint
