@@ -105,22 +105,35 @@ def with_gaps(fits: Sequence[Fits], assessor: Assessor) -> list[Fits]:
     """
     if len(fits) < 2:
         return list(fits)
-    whole = [each for each in fits if not _is_tail(each)]
+    # Families meet at their likeliest, so two estimators of one are a single rival. Counting both would widen every
+    # interval, for comparisons that are never made.
+    entrants = [_entrant(each, fits) for each in fits]
+    whole = [each for each, entrant in zip(fits, entrants, strict=True) if each is entrant and not _is_tail(each)]
     among_whole = contest(whole, assessor) if len(whole) > 1 else None
     compared = []
-    for each in fits:
+    for each, entrant in zip(fits, entrants, strict=True):
         if _is_tail(each):
             field = [each, *(other for other in fits if other is not each and other.n.sum() >= each.n.sum())]
             found = contest(field, assessor) if each.ok.any() else None
-            columns = _columns(field, found, 0, against_runner_up=True)
+            columns = _columns(field, found, 0, each.ok, against_runner_up=True)
         else:
-            columns = _columns(whole, among_whole, whole.index(each), against_runner_up=False)
+            columns = _columns(whole, among_whole, whole.index(entrant), each.ok, against_runner_up=False)
         compared.append(replace(each, extra=each.extra | columns))
     return compared
 
 
-def _columns(field: Sequence[Fits], found: Contest | None, index: int, against_runner_up: bool) -> Table:
-    """The gap columns of the model at `index` in the `field`. They are empty where it met no other."""
+def _entrant(own: Fits, fits: Sequence[Fits]) -> Fits:
+    """Those of `fits` that stand for the family of `own`: its maximum likelihood fits, if it has any among them."""
+    family = own.distribution.type, own.distribution.fixed, "ml"
+    if own.distribution.estimator != "ml":
+        for each in fits:
+            if (each.distribution.type, each.distribution.fixed, each.distribution.estimator) == family:
+                return each
+    return own
+
+
+def _columns(field: Sequence[Fits], found: Contest | None, index: int, ok: Array, against_runner_up: bool) -> Table:
+    """The gap columns of the model at `index` in the `field`. They are empty where it is not `ok`, or met no other."""
     rivals, numbers = np.full(len(field[index]), None, object), np.full((4, len(field[index])), np.nan)
     if found:
         gaps, rival = found.gaps, found.best
@@ -132,7 +145,7 @@ def _columns(field: Sequence[Fits], found: Contest | None, index: int, against_r
             runner_up, won = others.argmin(axis=0), found.best == index
             bits, low, high, p_value = table[:, runner_up, np.arange(won.size)]
             own, rival = np.where(won, [-bits, -high, -low, p_value], own), np.where(won, runner_up, rival)
-        met = np.isfinite(own[0]) & (np.isfinite(gaps.bits).sum(axis=0) > 1)
+        met = ok[found.rows] & np.isfinite(own[0]) & (np.isfinite(gaps.bits).sum(axis=0) > 1)
         names = np.array([each.distribution.type for each in field], object)
         filled = np.flatnonzero(found.rows)[met]
         rivals[filled], numbers[:, filled] = names[rival[met]], own[:, met]
