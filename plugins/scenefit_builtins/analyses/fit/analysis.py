@@ -7,13 +7,13 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from scenefit import Analysis, Array, Combined, Feature, Measurement, Plot, Results, Scene
+from scenefit import Analysis, Array, Combined, Distribution, Feature, Measurement, Plot, Results, Scene
 from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.presenting import Column, Explanation, Finding
 from scenefit.interfaces.responses import NoiseFloor, OmitSurround, Responses, check_fit_count
 from scenefit.stats.verdict import Rule
 from scenefit.tables import Labels, Table, from_rows
-from scenefit_builtins.analyses.fit import headlines, outlines, pooling, scene_fits
+from scenefit_builtins.analyses.fit import headlines, outlines, pooling, scene_fits, within_scenes
 from scenefit_builtins.analyses.fit.headlines import Headline, Headlines, Naming
 from scenefit_builtins.analyses.fit.report import figures, findings, methods
 from scenefit_builtins.analyses.fit.report.reading import Subject
@@ -63,6 +63,7 @@ class FitAnalysis(Analysis):
             "upper": "Its upper bound.",
             "share": "Its share of the values. Exact zeros count only within a noise floor.",
         },
+        "summary": {"rival": "For `lead_within_scenes`, the family that `distribution` is ahead of in `count` scenes."},
         "scenes": {"<parameter>": "The scene's own estimate. Where needed, the name tells the model and the labels."},
     }
 
@@ -101,6 +102,11 @@ class FitAnalysis(Analysis):
             return Naming(self.distributions if self.wide else ())
         return Naming([each for each in self.distributions if each.type in self.wide])
 
+    @property
+    def _rivals(self) -> list[Distribution]:
+        """Those that a collection also compares scene by scene. Without `wide`, its scenes get no fits of their own."""
+        return within_scenes.rivals(self.distributions) if self.wide else []
+
     def measure(self, scene: Scene) -> Measurement:
         responses, found = self.fitting.responses(scene), Headlines(self.naming, scene.labels)
         measurement = self._fit_scene(responses, found) if self.per == "scene" else self._bin_scene(responses, found)
@@ -122,11 +128,14 @@ class FitAnalysis(Analysis):
     def _bin_scene(self, responses: Responses, found: Headlines) -> Measurement:
         """Keep the histograms for the collection. The scene's own estimates, for `scenes`, are not tested."""
         fitting, arrays = replace(self.fitting, distributions=found.naming.distributions), dict[str, Array]()
-        is_response = self.feature.value_kind == "response"
+        is_response, histograms = self.feature.value_kind == "response", 0
         for binned in fitting.binned(responses, tiled=False):
             arrays.update(share.packed() for share in pooling.shares(binned, is_response))
-            pooling.check_histogram_count(len(arrays))  # A plugin need not say beforehand how many it gives.
-            found.add(fitting.fit(binned, tested=False), outlined=False)
+            histograms += len(binned.histogram.labels)
+            pooling.check_histogram_count(histograms)  # A plugin need not say beforehand how many it gives.
+            fitted = fitting.fit(binned, tested=False)
+            found.add(fitted, outlined=False)
+            arrays |= within_scenes.log_likelihoods(fitted, self._rivals)
         return Measurement(arrays=arrays)
 
     def describe(self) -> dict[str, Column]:
@@ -149,6 +158,7 @@ class FitAnalysis(Analysis):
                 shown.add(fitted)
             else:
                 by_group.add(replace(fitted, columns={"group": [group], **fitted.columns}))
+        summary += within_scenes.summary_rows(measured, self._rivals, self.cluster)
         tables: dict[str, Table] = {
             "fits": overall.table(),
             "summary": from_rows(summary),
