@@ -26,6 +26,8 @@ MOST_CHANNELS = 4
 NAME_DIGITS = 4
 MADE_UP_NAME = re.compile(r"scene-\d{4,}|scene_\d{9}")
 """Scenes without a name are named by their position."""
+WRITTEN = "written by scenefit"
+"""Why the files of earlier results are passed over."""
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = PathLike | Scene | ArrayLike | Iterable[PathLike | Scene | ArrayLike] | None
@@ -86,13 +88,17 @@ def list_entries(source: Source, out: Path | None = None) -> Listing:
     entries, outputs = [], dict[Path, PassedOver]()
     for entry in listing.entries:
         if entry.files and is_output(file := Path(entry.files[0])):
-            outputs.setdefault(file, PassedOver(entry.name, "written by scenefit", str(file)))
+            outputs.setdefault(file, PassedOver(entry.name, WRITTEN, str(file)))
         elif entry.name.isascii() and entry.group.isascii():
             entries.append(entry)
         else:
             entries.append(dataclasses.replace(entry, name=printable(entry.name), group=printable(entry.group)))
     skipped = Counter(listing.skipped) + _by_extension(outputs)
-    passed_over = [*listing.passed_over, *outputs.values()]
+    passed_over = [
+        dataclasses.replace(each, reason=WRITTEN) if is_output(Path(each.path)) else each
+        for each in listing.passed_over
+    ]
+    passed_over += outputs.values()
     if out and any(out.resolve().is_relative_to(Path(path).resolve()) for path in paths):
         own = {file.resolve() for file in (out / FILE_NAME, *written_files(out))}  # Nobody took these for inputs.
         skipped -= _by_extension(own)

@@ -15,11 +15,40 @@ THUMBNAIL_FOLDERS = ("@eaDir", "__MACOSX")
 """Where Synology drives and macOS archives keep small files that have the pictures' extensions."""
 
 
+class Names:
+    """Names files by their path below the common parent of some folders.
+
+    Folders on different drives share only the root, and the way from there would be the user's absolute path. Their
+    files are named from each drive's own folder instead, or from as far above it as tells the drives apart.
+    """
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        by_drive: dict[Path, list[Path]] = {}
+        for folder in set(folders):
+            by_drive.setdefault(Path(*folder.parts[:2]), []).append(folder)
+        tops = {drive: common_parent(held) for drive, held in by_drive.items()}
+        self.root = common_parent(tops.values())
+        self._roots: dict[Path, Path] = {}
+        if len(tops) > 1 and all(drive.name for drive in tops):
+            for _ in range(max(len(top.parts) for top in tops.values())):
+                if len({top.name for top in tops.values()}) == len(tops):
+                    self._roots = {drive: top.parent for drive, top in tops.items()}
+                    break
+                tops = {drive: top if top == drive else top.parent for drive, top in tops.items()}
+
+    def of(self, path: str) -> str:
+        """A file's name, with forward slashes."""
+        root = self._roots.get(Path(*Path(path).parts[:2]), self.root) if self._roots else self.root
+        name = path.removeprefix(str(root)).lstrip(os.sep).replace(os.sep, "/")
+        # Bytes that are not UTF-8 could not be written to a table.
+        return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
+
+
 @dataclass
 class Found:
-    """Files by their path below the inputs' common parent, `root`, and what was passed over."""
+    """Files by their names, and what was passed over."""
 
-    root: Path
+    names: Names
     inputs: Sequence[Path]
     files: dict[str, str] = field(default_factory=dict)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -28,7 +57,7 @@ class Found:
     def skip(self, path: str, reason: str, kind: str = "") -> None:
         """Note that a file or folder is passed over. It is counted under `kind`, or else its extension."""
         self.skipped[kind or extension(path) or "no extension"] += 1
-        self.passed_over.append(PassedOver(name_below(self.root, path) or self.root.name, reason, path))
+        self.passed_over.append(PassedOver(self.names.of(path) or self.names.root.name, reason, path))
 
     def listing(self, entries: list[Entry]) -> Listing:
         """Some scenes, with what was passed over."""
@@ -47,8 +76,8 @@ def find(inputs: Sequence[Path]) -> Found:
     if not inputs:
         raise SpecError("no inputs: name files, folders or patterns, or give the source `paths`")
     expanded = [_expand(absolute(path)) for path in inputs]
-    # The root depends on the inputs and not on what they hold, so adding a file renames no scene.
-    found = Found(common_parent(base for base, _ in expanded), inputs)
+    # Names depend on the inputs and not on what they hold, so adding a file renames no scene.
+    found = Found(Names(base for base, _ in expanded), inputs)
     matches = {match for _, matches in expanded for match in matches}
     folders = sorted(filter(os.path.isdir, matches))
     paths = matches.difference(folders)
@@ -60,7 +89,7 @@ def find(inputs: Sequence[Path]) -> Found:
             found.skip(path, "hidden", f"hidden {extension(path) or 'file'}")
         else:
             visible.append(path)
-    found.files = {name_below(found.root, path): path for path in _once_each(visible, found)}
+    found.files = {found.names.of(path): path for path in _once_each(visible, found)}
     return found
 
 
@@ -75,13 +104,6 @@ def common_parent(folders: Iterable[Path]) -> Path:
         return Path(os.path.commonpath(set(folders)))
     except ValueError:  # Different drives.
         return Path()
-
-
-def name_below(root: Path, path: str) -> str:
-    """A scene's name: the way from `root` to its file, with forward slashes."""
-    name = path.removeprefix(str(root)).lstrip(os.sep).replace(os.sep, "/")
-    # Bytes that are not UTF-8 could not be written to a table.
-    return name if name.isascii() else os.fsencode(name).decode(errors="backslashreplace")
 
 
 def folder_of(name: str) -> str:

@@ -52,13 +52,13 @@ class Manifest(Scans, PicturesAndFilms):
             raise SpecError("no inputs: name a CSV or .xlsx file, or give the source `paths`")
         manifests = list(dict.fromkeys(map(listing.absolute, self.paths)))
         rows = read_rows(manifests)
-        root = _root(manifests, rows)
+        names = _names(manifests, rows)
         list_parts = functools.cache(formats.list_parts)  # Many rows may name frames of one film.
         entries, problems = [], []
         places: dict[str, str] = {}
         for row in rows:
             problems += [f"{row.place}: {problem}" for problem in self._problems(row)]
-            for entry in self._entries(row, listing.name_below(root, str(row.files["image"])), list_parts):
+            for entry in self._entries(row, names.of(str(row.files["image"])), list_parts):
                 if places.setdefault(entry.name, row.place) != row.place:
                     problems.append(
                         f"{row.place}: scene {entry.name!r} is also at {places[entry.name]}; remove one row, or give "
@@ -201,11 +201,12 @@ class Manifest(Scans, PicturesAndFilms):
         return {"range": metres, "depth_ties": prediction.ties(metres), "columns": depth_accuracy(aligned, truth)}
 
 
-def _root(manifests: list[Path], rows: list[Row]) -> Path:
+def _names(manifests: list[Path], rows: list[Row]) -> listing.Names:
     """Scenes are named from the manifests' folder or, if any image lies outside it, from the images' own."""
     folder = listing.common_parent(path.parent for path in manifests)
-    images = listing.common_parent(row.files["image"].parent for row in rows)
-    return folder if images.is_relative_to(folder) else images
+    images = {row.files["image"].parent for row in rows}
+    is_within = folder.name and listing.common_parent(images).is_relative_to(folder)
+    return listing.Names([folder] if is_within else images)
 
 
 def _paths(entry: Entry) -> dict[str, Path]:

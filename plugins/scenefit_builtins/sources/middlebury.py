@@ -38,7 +38,7 @@ class Middlebury(Scans):
         for folder, held in folders.items():
             # An incomplete scene is listed too, so that it fails and is not lost without a word.
             if parts := _parts(held):
-                entries.append(Entry(folder or found.root.name, listing.folder_of(folder), parts))
+                entries.append(Entry(folder or found.names.root.name, listing.folder_of(folder), parts))
             for path in held.values():
                 found.skip(path, "not a scene's left picture, disparity or calibration")
         if not entries:

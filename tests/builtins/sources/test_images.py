@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from PIL import Image
 
 from scenefit import Scene, SceneError, SpecError
 from scenefit_builtins.sources.images import Images
+from scenefit_builtins.sources.listing import Names
 
 
 @pytest.fixture
@@ -33,6 +35,20 @@ def test_names_groups_and_files_passed_over(tmp_path, save):
     assert listing.skipped == {".db": 1, ".txt": 2, "hidden .png": 1, "no extension": 1, "hidden folder": 2}
     reasons = {each.name: each.reason for each in listing.passed_over}
     assert len(reasons) == 7 and reasons["a/._x.png"] == "hidden" and "not a kind of picture" in reasons["b/more.TXT"]
+
+
+@pytest.mark.parametrize(
+    ("folders", "expected"),
+    [
+        (["/home/ann/study/faces", "/media/usb/houses"], ["faces/x.png", "houses/x.png"]),
+        (["/home/ann/study/photos", "/media/usb/photos"], ["study/photos/x.png", "usb/photos/x.png"]),
+        (["/home/ann/set/a", "/home/ann/set/b", "/scans"], ["set/a/x.png", "set/b/x.png", "scans/x.png"]),
+        (["/home/ann/set/a", "/home/ann/set/b"], ["a/x.png", "b/x.png"]),
+    ],
+)
+def test_inputs_on_two_drives_are_not_named_by_their_absolute_paths(folders, expected):
+    names = Names(map(Path, folders))
+    assert [names.of(str(Path(folder, "x.png"))) for folder in folders] == expected
 
 
 @pytest.mark.parametrize(
