@@ -17,7 +17,7 @@ from scenefit.storage.store import Store
 
 LONG_TABLE = 100_000
 """Rows. Beyond this, digits far below any standard error would take up tens of megabytes."""
-DIGITS_IN_LONG_TABLE = 6
+DIGITS_IN_LONG_TABLE = 5
 
 
 def write_spec(folder: Folder) -> None:

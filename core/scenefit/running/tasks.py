@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scenefit.errors import describe
-from scenefit.interfaces.analysis import Analysis
+from scenefit.interfaces.analysis import Analysis, Measurement
 from scenefit.interfaces.source import Entry
 from scenefit.privacy import without_folders
 from scenefit.running.inputs import fresh, printable
@@ -47,6 +47,8 @@ def measure(experiment: Experiment, item: Item, thumbnail: bool = False, preview
             doing = f" [analysis {analysis.name}]"
             require_label(analysis.cluster, user)
             measurement = analysis.measure(scene)
+            if not isinstance(measurement, Measurement):
+                raise TypeError(f"measure gave {type(measurement).__name__}; return Measurement(columns={{...}})")
             columns[analysis.name] = measurement.columns
             for name, table in measurement.tables.items():
                 parts.append(Part.of_table(item.name, analysis.name, "rows", name, table))

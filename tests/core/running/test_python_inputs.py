@@ -8,6 +8,7 @@ from PIL import Image
 
 import scenefit
 from scenefit import Scene, SpecError
+from scenefit.running import tasks
 from scenefit.running.inputs import sort_out
 
 MEAN = {"analyses": ["mean"]}
@@ -51,10 +52,12 @@ def test_a_generator_resumes_but_does_not_replace_other_results(tmp_path, toy, m
         with pytest.raises(SpecError, match="other inputs"):
             scenefit.run(MEAN, frames(other), tmp_path)
     assert scenefit.load(tmp_path).scenes["mean"].tolist() == [0, 1, 2, 3]
-    measured, measure = [], toy.Mean.measure
-    monkeypatch.setattr(toy.Mean, "measure", lambda self, scene: measured.append(scene.name) or measure(self, scene))
+    measured, load = [], tasks._load
+    monkeypatch.setattr(
+        tasks, "_load", lambda experiment, scene: measured.append(scene.name) or load(experiment, scene)
+    )
     assert scenefit.run(MEAN, frames(range(5)), tmp_path).scenes["mean"].tolist() == [0, 1, 2, 3, 4]
-    assert measured == ["scene-0004"]
+    assert set(measured) == {"scene-0004"}
 
 
 def test_a_generators_scenes_have_their_own_pictures():
@@ -120,3 +123,19 @@ def test_the_sources_settings_apply(toy, tmp_path):
     assert results.scenes["mean"].tolist() == [3, 6] and results.from_python and not results.inputs
     with pytest.raises(SpecError, match="no settings for scenes from Python"):
         scenefit.run(MEAN, np.ones((4, 6)), source="numbers")
+
+
+def test_a_mapping_is_not_taken_for_paths():
+    with pytest.raises(scenefit.SpecError, match="name=name"):
+        scenefit.run("stimuli", {"first": np.eye(8)})
+
+
+def test_an_analysis_that_returns_a_bare_number_is_told_the_cure():
+    class Bare(scenefit.Analysis):
+        type: str = "bare"
+
+        def measure(self, scene):
+            return 1.0
+
+    with pytest.raises(scenefit.SceneError, match=r"gave float; return Measurement\(columns="):
+        scenefit.run({"analyses": [Bare()]}, [np.eye(8)])

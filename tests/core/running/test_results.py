@@ -173,7 +173,7 @@ def test_empty_tables_have_no_file(study, run):
 def test_only_a_long_table_is_rounded_and_only_in_its_file(study, run, jobs):
     results = run(overrides={"analyses.0.rows": 40_000}, jobs=jobs)
     exported = pd.read_csv(study.out / "fits.csv", dtype=str)
-    assert list(map(float, exported.noise)) == [float(f"{value:.6g}") for value in results.fits.noise]
+    assert list(map(float, exported.noise)) == [float(f"{value:.5g}") for value in results.fits.noise]
     assert results.fits.noise[1:].tolist()[:5] == flat(1, name="a").rng().random(5).tolist()
 
 
