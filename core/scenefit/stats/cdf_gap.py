@@ -1,15 +1,17 @@
 """The test of a family on correlated values: is the gap between the observed cdf and the fitted one more than noise?
 
 The gap is weighted as in the Anderson-Darling statistic, what a change of parameters would explain is taken out, and
-the rest is parted into skew and tails. These steps are linear, so they make one matrix. That matrix times each
-replicate of the cdf's error shows what chance alone would leave.
-"""
+the rest is parted into skew and tails. These steps are linear, so the same steps, done to each replicate of the cdf's
+error, show what chance alone would leave. docs/intervals.md derives the test.
 
-import functools
+The kernels work on one row of a stack at a time, in a table that has a line for each edge between cells. Its first
+column is the gap, and the others are the replicates.
+"""
 
 import numpy as np
 from scipy import special
 
+from scenefit.jit import kernel, plain
 from scenefit.stats import anderson_darling, variance
 from scenefit.stats.likelihood import Model
 from scenefit.stats.split import Split
@@ -17,6 +19,7 @@ from scenefit.tables import Array
 
 LEAST_CDF_VARIANCE = 0.01
 """A² weighs a gap by 1 / (F (1 - F)). Few units reach the far tails, so their weight stops growing at about F = 1%."""
+SKEW, TAILS = 0, 1
 
 
 def p_value(split: Split, family: Model) -> Array:
@@ -24,70 +27,150 @@ def p_value(split: Split, family: Model) -> Array:
     assert split.cells.edges is not None
     cdf, slopes = anderson_darling.linearised(family, split.cells.edges[:, 1:-1])
     weights = np.sqrt(anderson_darling.edge_weights(cdf, LEAST_CDF_VARIANCE))
-    steps = _steps(weights, slopes)
-
-    # Both get the shape (skew or tails, rows, pairs of edges, columns). The gap has one column.
-    gap = _by_half(steps @ (split.cdf - cdf).astype(np.float32)[..., None])
-    replicates = _by_half(steps @ split.cdf_replicates)
-    noise = variance.variance(np.einsum("hrpc,hrpc->hrc", replicates, replicates), split.share, split.layout)
-    all_noise = noise.value.sum(axis=0)
-
-    # If the parameters explain all of one half, its gap and its noise are mere rounding error and must not be compared.
-    ratio = np.einsum("hrpc,hrpc->hr", gap, gap) / np.maximum(noise.value, 1e-4 * all_noise)
-    # Of tiles, the slow cosines decide the variance, and so it is their shape that counts.
-    dimensions = _dimensions(replicates if split.layout is None else replicates[..., : variance.SLOW])
-    p_skew, p_tails = special.fdtrc(dimensions, dimensions * noise.freedom, ratio)
+    units, tiled = variance.effective_units(split.share), split.layout is not None
+    ratio, dimensions, freedom = _f_ratios(split.observed, split.replicates, cdf, plain(slopes), weights, units, tiled)
+    p_skew, p_tails = special.fdtrc(dimensions, dimensions * freedom, ratio)
 
     least = np.minimum(p_skew, p_tails)
     p_values = least * (2 - least)  # Šidák's allowance for two tests, 1 - (1 - p)².
     if split.cells.symmetric is not None:  # These rows can have no skew.
         p_values = np.where(split.cells.symmetric, p_tails, p_values)
-
-    # With no more distinct values than parameters, any gap is explained and nothing is left to test.
-    noise_before_steps = np.vecdot(weights**2, split.cdf_variance)
-    return np.where(all_noise < 1e-8 * noise_before_steps, np.nan, p_values)
+    return p_values
 
 
-def _steps(weights: Array, slopes: Array) -> Array:
-    """For each row, the matrix that weighs a gap, takes out what the parameters explain, and pairs the edges.
+@kernel
+def _f_ratios(
+    observed: Array, replicates: Array, cdf: Array, slopes: Array, weights: Array, units: Array, tiled: bool
+) -> tuple[Array, Array, Array]:
+    """The gap's squared length over what chance would give, its dimensions, and the freedom of that noise's estimate.
 
-    A change of parameters moves the cdf along its `slopes`. So what they explain of a gap is its least squares fit by
-    those, which is ``slopes @ solver @ gap``.
+    Each has the shape (skew or tails, rows). The ratio is NaN where there is nothing to test.
     """
-    slopes = np.where(np.isfinite(slopes), slopes, 0) * weights[..., None]
-    slopes /= np.maximum(np.sqrt(np.vecdot(slopes.mT, slopes.mT))[:, None], 1e-30)
-    ridge = 1e-10 * np.eye(slopes.shape[2])  # A parameter that is held has no slope.
-    solver = np.linalg.inv(slopes.mT @ slopes + ridge) @ slopes.mT
+    (rows, edges), columns = cdf.shape, 1 + replicates.shape[2]
+    ratio, dimensions, freedom, noise = np.empty((2, rows)), np.empty((2, rows)), np.empty((2, rows)), np.empty(2)
+    table, halves = np.empty((edges, columns), np.float32), np.empty((2, (edges + 1) // 2, columns), np.float32)
+    for row in range(rows):
+        _fill(table, observed[row], replicates[row], cdf[row], weights[row])
+        noise_at_first = _squared_lengths(table)[1:].mean()
+        _take_out(table, _orthonormal(slopes[row], weights[row]))
+        _pair_edges(table, halves)
 
-    pairing = _pairing(weights.shape[1])
-    steps = pairing - (pairing @ slopes.astype(np.float32)) @ solver.astype(np.float32)
-    steps *= weights[:, None].astype(np.float32)
-    return steps
+        for half in (SKEW, TAILS):
+            squares = _squared_lengths(halves[half])
+            ratio[half, row] = squares[0]
+            noise[half], freedom[half, row] = variance.of_one(squares[1:], units[row], tiled)
+            # Of tiles, the slow cosines decide the variance, and so it is their shape that counts.
+            dimensions[half, row] = _dimensions(halves[half], min(variance.SLOW, columns - 1) if tiled else columns - 1)
+
+        # With no more distinct values than parameters, any gap is explained and nothing is left to test.
+        all_noise = noise[SKEW] + noise[TAILS]
+        testable = all_noise >= 1e-8 * noise_at_first
+        for half in (SKEW, TAILS):
+            # If the parameters explain all of one half, its gap and its noise are mere rounding error.
+            ratio[half, row] /= max(noise[half], 1e-4 * all_noise) if testable else np.nan
+    return ratio, dimensions, freedom
 
 
-@functools.cache
-def _pairing(edges: int) -> Array:
-    """The matrix that adds each edge to its mirror image about the median, above the one that subtracts it.
+@kernel
+def _fill(table: Array, observed: Array, replicates: Array, cdf: Array, weights: Array) -> None:
+    """Add up the cells below each edge, which turns shares into a cdf, and weigh the edges."""
+    below, errors_below = 0.0, np.zeros(replicates.shape[1], np.float32)
+    for edge in range(len(table)):
+        weight = np.float32(weights[edge])
+        below += observed[edge]
+        table[edge, 0] = weight * (below - cdf[edge])
+        for i in range(errors_below.size):
+            errors_below[i] += replicates[edge, i]
+            table[edge, 1 + i] = weight * errors_below[i]
+
+
+@kernel(reorder=True)
+def _orthonormal(slopes: Array, weights: Array) -> Array:
+    """Orthonormal axes (parameters, edges) for all that the parameters can do to the weighted cdf, by Gram-Schmidt.
+
+    A parameter that is held, or that adds nothing to those before it, gets an axis of zeros.
+    """
+    edges, parameters = slopes.shape
+    axes = np.empty((parameters, edges))
+    for i in range(parameters):
+        for edge in range(edges):
+            axes[i, edge] = weights[edge] * slopes[edge, i] if np.isfinite(slopes[edge, i]) else 0.0
+        at_first = _inner(axes, i, i)
+        for earlier in range(i):
+            overlap = _inner(axes, i, earlier)
+            for edge in range(edges):
+                axes[i, edge] -= overlap * axes[earlier, edge]
+        left = _inner(axes, i, i)
+        scale = 1 / np.sqrt(left) if left > 1e-10 * at_first else 0.0
+        for edge in range(edges):
+            axes[i, edge] *= scale
+    return axes
+
+
+@kernel(reorder=True)
+def _inner(vectors: Array, first: int, second: int) -> float:
+    total = 0.0
+    for i in range(vectors.shape[1]):
+        total += vectors[first, i] * vectors[second, i]
+    return total
+
+
+@kernel(fuse=True)
+def _take_out(table: Array, axes: Array) -> None:
+    """Leave of each column only what the orthonormal `axes` cannot explain: its residual by least squares."""
+    edges, columns = table.shape
+    along = np.empty(columns, np.float32)
+    for axis in axes:
+        along[:] = 0
+        for edge in range(edges):
+            part = np.float32(axis[edge])
+            for column in range(columns):
+                along[column] += part * table[edge, column]
+        for edge in range(edges):
+            part = np.float32(axis[edge])
+            for column in range(columns):
+                table[edge, column] -= part * along[column]
+
+
+@kernel
+def _pair_edges(table: Array, halves: Array) -> None:
+    """Add each edge to its mirror image about the median, for the skew, and subtract it, for the tails.
 
     A wrong skew moves the cdf the same way at both, and wrong tails move it in opposite ways. The two are tested apart
     because in a smooth map the skew is far noisier, and in one sum it would drown the tails.
     """
-    lower = np.eye(edges, dtype=np.float32)[: (edges + 1) // 2]
-    upper = lower[:, ::-1]
-    return np.concatenate([lower + upper, lower - upper])
+    edges, columns = table.shape
+    for edge in range(halves.shape[1]):
+        mirror = edges - 1 - edge
+        for column in range(columns):
+            halves[SKEW, edge, column] = table[edge, column] + table[mirror, column]
+        for column in range(columns):
+            halves[TAILS, edge, column] = table[edge, column] - table[mirror, column]
 
 
-def _by_half(paired: Array) -> Array:
-    """Give the two halves of what `_pairing` makes an axis of their own, in front."""
-    rows, _, columns = paired.shape
-    return paired.reshape(rows, 2, -1, columns).swapaxes(0, 1)
+@kernel(fuse=True)
+def _squared_lengths(table: Array) -> Array:
+    """Of each column."""
+    squares = np.zeros(table.shape[1], np.float32)
+    for line in range(len(table)):
+        for column in range(squares.size):
+            squares[column] += table[line, column] * table[line, column]
+    return squares
 
 
-def _dimensions(replicates: Array) -> Array:
-    """The degrees of freedom of the χ² that the squared length of such columns resembles (Satterthwaite 1946).
+@kernel(reorder=True)
+def _dimensions(table: Array, count: int) -> float:
+    """The degrees of freedom of the χ² that a replicate's squared length resembles, by the first `count` of them.
 
     Gaps at nearby edges move together, so this is far less than the number of edges. It is tr(C)² / tr(C²) for their
-    covariance C, and the matrix of the columns' inner products has the same two traces.
+    covariance C (Satterthwaite 1946), and the matrix of the replicates' inner products has the same two traces.
     """
-    products = (replicates.mT @ replicates).astype(float)
-    return np.fmax(np.einsum("...ii", products) ** 2 / np.einsum("...ij,...ij", products, products), 1)
+    trace = trace_of_square = 0.0
+    for first in range(1, count + 1):
+        for second in range(1, first + 1):
+            product = np.float32(0)
+            for line in range(len(table)):
+                product += table[line, first] * table[line, second]
+            trace += product if first == second else 0.0
+            trace_of_square += (1 if first == second else 2) * np.float64(product) ** 2
+    return max(trace**2 / trace_of_square, 1.0) if trace_of_square > 0 else 1.0

@@ -41,8 +41,10 @@ def in_reported_units(model: Model, steps: Array) -> Params:
 
     `steps` has the shape (rows, parameters, changes), and each result the shape (rows, changes).
     """
-    changes = {}
-    for name, nudged in reported(model, model.nudged(SMALL_STEP)).items():
-        slopes = (nudged[1:] - nudged[0]) / SMALL_STEP
-        changes[name] = np.einsum("pr,rpc->rc", slopes, steps)
-    return changes
+    if not model.distribution.estimated:
+        return {}
+    nudged = reported(model, model.nudged(SMALL_STEP))
+    values = np.array(list(nudged.values()))  # Of shape (quantities, 1 + parameters, rows).
+    slopes = (values[:, 1:] - values[:, :1]) / SMALL_STEP
+    changes = slopes.transpose(2, 0, 1) @ steps
+    return dict(zip(nudged, changes.transpose(1, 0, 2), strict=True))

@@ -1,7 +1,6 @@
 """A histogram in a few cells, with the sampling error of each cell's share as its tiles or scenes show it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -64,7 +63,8 @@ class Split:
         """
         bins = wide_bins(sample)
         # A sample of the tails has none of the inner bins, and a part of the bin in which each tail starts.
-        kept = np.fmin(bins.weights / np.diff(histogram.sample.cumulative[:, :: Grid.MERGED]), 1)
+        whole = histogram.sample.cumulative[:, :: Grid.MERGED]
+        kept = np.fmin(bins.weights / (whole[:, 1:] - whole[:, :-1]), 1)
 
         if zeros_count.any():
             zeros_column = np.count_nonzero(bins.values < 0, axis=1)[:, None]
@@ -79,12 +79,13 @@ class Split:
             counts = _count_by_cell(plain(histogram.units.counts), kept, cuts)
 
         observed, share, excess = _compare_units(counts)
-        layout, smoothness = histogram.units.layout, _smoothness(observed, share, excess, sample)
-        replicates = variance.replicates(excess, share, layout)
-        if layout is not None:
-            # A smooth map has so few independent values that first-order errors are too small. This allowance is set by
-            # simulation: 2% of the variance for a typical photograph, and 40% at ten correlation lengths across.
-            replicates *= np.sqrt(1 + 2 * np.fmin(smoothness, 1) ** 2)[:, None, None]
+        layout, smoothness = histogram.units.layout, _smoothness(observed, share, excess)
+        if sample.symmetric is not None and sample.tail_start is None:
+            _judge_pool_by_directions(smoothness, plain(sample.symmetric))
+        # A smooth map has so few independent values that first-order errors are too small. This allowance is set by
+        # simulation: 2% of the variance for a typical photograph, and 40% at ten correlation lengths across.
+        allowance = 1 + 2 * np.fmin(smoothness, 1) ** 2
+        replicates = variance.replicates(excess, share, layout, allowance)
         return cls(bins.merged(cuts), observed, replicates, share, layout, smoothness)
 
     def rows(self, chosen: Array) -> "Split":
@@ -94,80 +95,81 @@ class Split:
         observed, replicates, share = self.observed[chosen], self.replicates[chosen], self.share[chosen]
         return Split(self.cells.rows(chosen), observed, replicates, share, self.layout, self.smoothness[chosen])
 
-    @cached_property
-    def cdf(self) -> Array:
-        """The observed cdf at the edges between cells: (rows, cells - 1)."""
-        return np.cumsum(self.observed[:, :-1], axis=1)
-
-    @cached_property
-    def cdf_replicates(self) -> Array:
-        """Stand-ins for the error in `cdf`: (rows, cells - 1, replicates)."""
-        cells = self.observed.shape[1]
-        running_sum = np.tri(cells - 1, cells, dtype=np.float32)  # Far quicker than `cumsum` along a middle axis.
-        return running_sum @ self.replicates
-
-    @cached_property
-    def cdf_variance(self) -> Array:
-        """The variance of `cdf` if the units were independent: (rows, cells - 1)."""
-        return np.vecdot(self.cdf_replicates, self.cdf_replicates) / self.replicates.shape[2]
-
 
 def wide_bins(sample: Sample) -> Sample:
     """A histogram's sample in the wider bins in which its units are counted."""
     cuts = np.arange(0, sample.values.shape[1] + 1, Grid.MERGED)
-    return sample.merged(np.broadcast_to(cuts, (len(sample), cuts.size)))
+    return sample.merged(cuts[None].repeat(len(sample), axis=0))
 
 
+@kernel(reorder=True)
 def _compare_units(counts: Array) -> tuple[Array, Array, Array]:
     """Each cell's share of all values, each unit's share, and each unit's excess in each cell.
 
     The excess is what a unit has in a cell, less what it would have if it were like the whole, over all values. It is
     that unit's part in the error of the cell's share. It overwrites `counts`, since a new array would cost as much.
     """
-    unit_sizes = counts.sum(axis=1)
-    n = np.maximum(unit_sizes.sum(axis=1, keepdims=True), 1e-30)
-    observed = np.einsum("rcu->rc", counts) / n  # Along a short last axis, this is quicker than `sum`.
-    _turn_into_excess(counts, observed, unit_sizes, n[:, 0])
-    return observed, unit_sizes / n, counts
+    rows, cells, units = counts.shape
+    observed, share = np.empty((rows, cells), np.float32), np.zeros((rows, units), np.float32)
+    for row in range(rows):
+        for cell in range(cells):
+            in_cell = np.float32(0)
+            for unit in range(units):
+                in_cell += counts[row, cell, unit]
+                share[row, unit] += counts[row, cell, unit]
+            observed[row, cell] = in_cell
+
+        per_value = np.float32(1 / max(observed[row].sum(), 1e-30))
+        for unit in range(units):
+            share[row, unit] *= per_value
+        for cell in range(cells):
+            usual = observed[row, cell] = observed[row, cell] * per_value
+            for unit in range(units):
+                counts[row, cell, unit] = counts[row, cell, unit] * per_value - usual * share[row, unit]
+    return observed, share, counts
 
 
-def _smoothness(observed: Array, share: Array, excess: Array, sample: Sample) -> Array:
+@kernel(reorder=True)
+def _smoothness(observed: Array, share: Array, excess: Array) -> Array:
     """The part of the variance of "below the median" that lies between units, as in an analysis of variance.
 
     It is about one over the number of independent values in a unit.
     """
-    lower_half = slice(observed.shape[1] // 2)
-    below, excess_below = observed[:, lower_half].sum(axis=1), excess[:, lower_half].sum(axis=1)
-    between_units = (excess_below**2 / np.maximum(share, 1e-30)).sum(axis=1)
-    smoothness = between_units / (below * (1 - below))
-    symmetric = sample.symmetric
-    if symmetric is not None and symmetric.any() and not symmetric.all() and sample.tail_start is None:
-        # A pool of directions is half below its median in every unit, so the directions must tell for it. In
-        # simulations its test starts to reject too often at two thirds of the smoothness at which theirs does.
-        smoothness[symmetric] = 1.5 * smoothness[~symmetric].mean()
+    rows, cells, units = excess.shape
+    smoothness, excess_below = np.empty(rows), np.empty(units, np.float32)
+    for row in range(rows):
+        below = between_units = 0.0
+        excess_below[:] = 0
+        for cell in range(cells // 2):
+            below += observed[row, cell]
+            for unit in range(units):
+                excess_below[unit] += excess[row, cell, unit]
+        for unit in range(units):
+            between_units += excess_below[unit] ** 2 / max(share[row, unit], 1e-30)
+        smoothness[row] = between_units / (below * (1 - below))
     return smoothness
 
 
 @kernel
-def _turn_into_excess(counts: Array, observed: Array, unit_sizes: Array, n: Array) -> None:
-    for row in range(len(counts)):
-        sizes, per_value = unit_sizes[row], np.float32(1) / n[row]
-        for cell in range(counts.shape[1]):
-            by_unit, usual_share = counts[row, cell], observed[row, cell]
-            for unit in range(sizes.size):
-                by_unit[unit] = (by_unit[unit] - usual_share * sizes[unit]) * per_value
+def _judge_pool_by_directions(smoothness: Array, is_pool: Array) -> None:
+    """A pool of directions is half below its median in every unit, so the directions must tell its `smoothness`.
+
+    In simulations its test starts to reject too often at two thirds of the smoothness at which theirs does.
+    """
+    if not is_pool.all():
+        smoothness[is_pool] = 1.5 * smoothness[~is_pool].mean()
 
 
-@kernel
+@kernel(fuse=True)
 def _count_by_cell(counts: Array, kept: Array, cuts: Array) -> Array:
     """Add up `counts` (rows, bins, units) between each row's `cuts`, taking the share `kept` of each bin."""
-    cells = np.zeros((len(cuts), cuts.shape[1] - 1, counts.shape[2]), np.float32)
-    for row in range(len(cuts)):
-        for cell in range(cuts.shape[1] - 1):
-            total = cells[row, cell]
+    rows, cells, units = len(cuts), cuts.shape[1] - 1, counts.shape[2]
+    totals = np.zeros((rows, cells, units), np.float32)
+    for row in range(rows):
+        for cell in range(cells):
             for at in range(cuts[row, cell], cuts[row, cell + 1]):
-                share, by_unit = np.float32(kept[row, at]), counts[row, at]
+                share = np.float32(kept[row, at])
                 if share:
-                    for unit in range(total.size):
-                        total[unit] += share * by_unit[unit]
-    return cells
+                    for unit in range(units):
+                        totals[row, cell, unit] += share * counts[row, at, unit]
+    return totals

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scenefit.jit import kernel, plain
 from scenefit.tables import Array
 
 Layout = tuple[int, int] | None
@@ -34,7 +35,7 @@ def effective_units(share: Array) -> Array:
     return 1 / np.vecdot(share, share)
 
 
-def replicates(parts: Array, share: Array, layout: Layout) -> Array:
+def replicates(parts: Array, share: Array, layout: Layout, allowance: Array | None = None) -> Array:
     """Stand-ins for the error of a statistic, each of which has that error's variance if the units are independent.
 
     Parameters
@@ -45,6 +46,8 @@ def replicates(parts: Array, share: Array, layout: Layout) -> Array:
         Each unit's share of the values.
     layout : tuple of int, or None
         How the units lie, if they are tiles.
+    allowance : ndarray of shape (rows,), optional
+        For tiles, a factor by which to raise each row's variances.
 
     Returns
     -------
@@ -56,14 +59,28 @@ def replicates(parts: Array, share: Array, layout: Layout) -> Array:
         gain = np.sqrt(share.shape[1] / (1 - 1 / effective_units(share)))
         return parts * gain[:, None, None].astype(parts.dtype)
     waves = _cosines(layout)
-    # The error is the sum of the parts with weight 1. A sum with a cosine for weights is as variable, once the cosine
-    # has a variance of 1 over the values. With equal tiles it has that already, but a mask makes them unequal.
-    wave_variance = share @ waves**2 - (share @ waves) ** 2
-    gain = 1 / np.sqrt(np.maximum(wave_variance, 1e-6))
     one_product = parts.reshape(-1, len(waves)) @ waves  # Quicker than a matrix product for each row.
     sums = one_product.reshape(*parts.shape[:2], waves.shape[1])
-    sums *= gain[:, None].astype(sums.dtype)
+    _standardise(sums, share @ waves, share @ waves**2, np.ones(len(share)) if allowance is None else allowance)
     return sums
+
+
+@kernel
+def _standardise(sums: Array, wave_means: Array, wave_mean_squares: Array, allowance: Array) -> None:
+    """Scale the `sums`, in place, as if each cosine had a variance of 1 over the values.
+
+    The error is the sum of the parts with weight 1, and a sum with such a cosine for weights is as variable. With equal
+    tiles the cosines have that variance already, but a mask makes the tiles unequal.
+    """
+    rows, statistics, waves = sums.shape
+    gain = np.empty(waves, sums.dtype)
+    for row in range(rows):
+        for wave in range(waves):
+            wave_variance = wave_mean_squares[row, wave] - wave_means[row, wave] ** 2
+            gain[wave] = np.sqrt(allowance[row] / max(wave_variance, 1e-6))
+        for statistic in range(statistics):
+            for wave in range(waves):
+                sums[row, statistic, wave] *= gain[wave]
 
 
 def variance(squares: Array, share: Array, layout: Layout) -> Variance:
@@ -81,12 +98,28 @@ def variance(squares: Array, share: Array, layout: Layout) -> Variance:
     .. [1] Müller, U. K. (2007). A theory of robust long-run variance estimation. Journal of Econometrics 141,
        1331-1352.
     """
-    most_freedom = effective_units(share) - 1
-    if layout is None or squares.shape[-1] <= QUICK_FROM:
-        of_all = squares.mean(axis=-1, dtype=float)
-        return Variance(of_all, np.broadcast_to(most_freedom, of_all.shape))
-    means = squares @ _averaging(squares.shape[-1])
-    of_slowest, of_slow, of_all, of_quick = means[..., 0], means[..., 1], means[..., 2], means[..., 3]
+    stacked = plain(squares.astype(float, copy=False).reshape(-1, *squares.shape[-2:]))
+    value, freedom = _of_each(stacked, effective_units(share), layout is not None)
+    return Variance(value.reshape(squares.shape[:-1]), freedom.reshape(squares.shape[:-1]))
+
+
+@kernel
+def _of_each(squares: Array, units: Array, tiled: bool) -> tuple[Array, Array]:
+    statistics, rows, _ = squares.shape
+    value, freedom = np.empty((statistics, rows)), np.empty((statistics, rows))
+    for i in range(statistics):
+        for row in range(rows):
+            value[i, row], freedom[i, row] = of_one(squares[i, row], units[row], tiled)
+    return value, freedom
+
+
+@kernel(reorder=True)
+def of_one(squares: Array, units: float, tiled: bool) -> tuple[float, float]:
+    """The variance of one statistic and its degrees of freedom, from its squared replicates and the effective units."""
+    most_freedom, of_all = units - 1, squares.mean()
+    if not tiled or squares.size <= QUICK_FROM:
+        return of_all, most_freedom
+    of_slowest, of_slow, of_quick = squares[:SLOWEST].mean(), squares[:SLOW].mean(), squares[QUICK_FROM:].mean()
 
     # Tiles that resemble their neighbours cancel in the quick cosines, and add up in the slow ones as they do in the
     # statistic. So the slow ones are right. They are few and noisy, though, and may come out low by chance.
@@ -95,7 +128,7 @@ def variance(squares: Array, share: Array, layout: Layout) -> Variance:
     # The further the quick cosines fall short, the fewer cosines the estimate rests on. The cube is set by simulation:
     # it leaves 8 degrees of freedom at a half, and 2 at a third.
     quick_share = np.minimum(of_quick / largest, 1)
-    return Variance(largest, np.maximum(most_freedom * quick_share**3, SLOWEST))
+    return largest, np.maximum(most_freedom * quick_share**3, SLOWEST)
 
 
 def common_freedom(freedom: Array) -> Array:
@@ -109,14 +142,6 @@ def common_freedom(freedom: Array) -> Array:
 
 
 @functools.cache
-def _averaging(cosines: int) -> Array:
-    """Columns that take the means over the slowest, the slow, all and the quick cosines. One product does all four."""
-    place = np.arange(cosines)
-    chosen = np.column_stack([place < SLOWEST, place < SLOW, place >= 0, place >= QUICK_FROM])
-    return chosen / chosen.sum(axis=0)
-
-
-@functools.cache
 def _cosines(layout: tuple[int, int]) -> Array:
     """The two-dimensional DCT's basis without its constant, slowest first: (tiles, tiles - 1), with mean square 1."""
     down, across = (np.cos(np.pi * np.outer(np.arange(side) + 0.5, np.arange(side)) / side) for side in layout)
@@ -124,4 +149,4 @@ def _cosines(layout: tuple[int, int]) -> Array:
     waves /= np.sqrt((waves**2).mean(axis=0))
     half_waves_down, half_waves_across = np.indices(layout).reshape(2, -1)
     frequency = np.hypot(half_waves_down / layout[0], half_waves_across / layout[1])
-    return waves[:, np.argsort(frequency, kind="stable")[1:]].astype(np.float32)
+    return waves[:, np.argsort(frequency, kind="stable")[1:]].astype(np.float32, order="C")
