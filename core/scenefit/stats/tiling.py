@@ -1,5 +1,6 @@
 """Cuts a map into 64 tiles. How the tiles differ shows how uncertain a statistic of the whole map is."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +37,7 @@ class Tiling:
             return cls(np.zeros(2, int), np.zeros(2, int))
         height, width = _extent(in_each_row), _extent(in_each_column)
         # Square tiles need sqrt(64 * height / width) rows. The nearest power of two divides 64.
-        rows = int(np.clip(2 ** np.rint(np.log2(TILES * height / width) / 2), 1, TILES))
+        rows = min(2 ** max(round(math.log2(TILES * height / width) / 2), 0), TILES)
         return cls(_even_bounds(in_each_row, rows), _even_bounds(in_each_column, TILES // rows))
 
     @classmethod
@@ -62,12 +63,16 @@ def _extent(counts: Array) -> float:
     return float(1 / (share @ share))
 
 
+@kernel
 def _even_bounds(counts: Array, parts: int) -> Array:
     """Bounds that split lines with these `counts` of pixels into at most `parts` bands of about equal count."""
-    so_far = np.cumsum(counts)
-    first_line = np.flatnonzero(counts)[0]
-    last_lines = so_far.searchsorted(so_far[-1] * np.arange(1, parts + 1) / parts)
-    return np.unique(np.append(first_line, last_lines + 1))
+    bounds, total, so_far, parts_filled = [np.argmax(counts > 0)], counts.sum(), 0, 0
+    for line, count in enumerate(counts):
+        so_far += count
+        if so_far * parts // total > parts_filled:
+            parts_filled = so_far * parts // total
+            bounds.append(line + 1)
+    return np.array(bounds)
 
 
 @kernel

@@ -1,20 +1,21 @@
 """Counts the derivatives in every direction, by bin and by tile, without making their maps.
 
-The response in a direction is ``fx cos + fy sin``. So a few hundred gradients at a time are kept in the cache, and
-steered and counted for one direction after another.
+The response in a direction is ``fx cos + fy sin``. So the gradients that count are listed tile by tile, once, and that
+list is steered and counted for one direction after another.
 """
 
 import numpy as np
 
 from scenefit.jit import kernel, plain
 from scenefit.stats.grid import Grid
+from scenefit.stats.histogram import Units
 from scenefit.stats.log_bins import signed_bin32
 from scenefit.stats.tiling import Tiling
 from scenefit.tables import Array
 
-BATCH = 2048
-"""This many gradients, their bins and one direction's counts fit in the fastest cache."""
 _BITS, _MERGED = Grid.BITS, Grid.MERGED
+_ONCE_EACH = np.empty(0, np.int32)
+"""In the place of amounts, so that the kernel is compiled only once."""
 
 
 def magnitude_summary(
@@ -45,17 +46,15 @@ def magnitude_summary(
     return chosen, count, total / max(count, 1), largest
 
 
-def count_directions(
-    fx: Array, fy: Array, amounts: Array, weights: Array, grid: Grid, tiling: Tiling
-) -> tuple[Array, Array, Array]:
-    """Count the responses in each direction.
+def count_by_tile(fx: Array, fy: Array, chosen: Array, weights: Array, grid: Grid, tiling: Tiling) -> tuple[Array, Units]:
+    """Count the responses in each direction, and in their pool.
 
     Parameters
     ----------
     fx, fy : ndarray of float32, 2-D
         The two derivatives.
-    amounts : ndarray of bool or int
-        How many times each gradient counts. Both derivatives must be finite wherever it does.
+    chosen : ndarray of bool
+        The gradients that count. Both derivatives must be finite there.
     weights : ndarray of float32, shape (directions, 2)
         Each direction's cosine and sine.
     grid : Grid
@@ -65,18 +64,21 @@ def count_directions(
 
     Returns
     -------
-    counts : ndarray, shape (directions, bins)
-    by_tile : ndarray, shape (directions, bins / Grid.MERGED, tiles)
-    zeros_by_tile : ndarray, shape (directions, tiles)
-        The exact zeros, which are in neither of the others.
+    counts : ndarray, shape (directions + 1, bins)
+        Without the exact zeros. The last row is the pool: the mean of the directions and of their opposites.
+    units : Units
+        The same by tile, and the exact zeros.
     """
-    directions, bins, tiles = len(weights), 2 * grid.side, tiling.shape[0] * tiling.shape[1]
-    counts = np.zeros((directions, bins), np.int32)
-    by_tile = np.empty((tiles, directions, bins // Grid.MERGED), np.float32)
-    zeros_by_tile = np.empty((tiles, directions))
-    bounds = tiling.rows, tiling.columns
-    _count_tiles(fx, fy, amounts, weights, 1 / grid.unit, grid.innermost, *bounds, counts, by_tile, zeros_by_tile)
-    return counts, by_tile.transpose(1, 2, 0), zeros_by_tile.T
+    across, up, starts = _list_by_tile(fx, fy, chosen, 1 / grid.unit, tiling.rows, tiling.columns)
+    counts, by_tile, zeros = _count(across, up, _ONCE_EACH, starts, weights, grid.side, grid.innermost)
+    return counts, Units(by_tile, zeros, tiling.shape)
+
+
+def count_merged(fx: Array, fy: Array, amounts: Array, weights: Array, grid: Grid) -> tuple[Array, Units]:
+    """Do as `count_by_tile`, with one tile, for a list of gradients that each count `amounts` times."""
+    across, up = ((each / grid.unit).astype(np.float32) for each in (fx, fy))
+    counts, by_tile, zeros = _count(across, up, amounts, np.array([0, fx.size]), weights, grid.side, grid.innermost)
+    return counts, Units(by_tile, zeros, (1, 1))
 
 
 @kernel(reorder=True)
@@ -100,66 +102,84 @@ def _summarise(
 
 
 @kernel
-def _count_tiles(
-    fx: Array,
-    fy: Array,
-    amounts: Array,
-    weights: Array,
-    per_unit: float,
-    innermost: int,
-    rows: Array,
-    columns: Array,
-    counts: Array,
-    by_tile: Array,
-    zeros_by_tile: Array,
-) -> None:
-    directions, bins = counts.shape
-    in_tile = np.zeros((directions, bins + 1), np.int32)  # The extra column takes the exact zeros.
-    batch_x, batch_y = np.empty(BATCH, np.float32), np.empty(BATCH, np.float32)
-    batch_amounts = np.empty(BATCH, np.int32)
-    for tile in range(len(by_tile)):
+def _list_by_tile(
+    fx: Array, fy: Array, chosen: Array, per_unit: float, rows: Array, columns: Array
+) -> tuple[Array, Array, Array]:
+    """The chosen gradients in the grid's unit, tile after tile, and the place in that list where each tile starts."""
+    room = np.count_nonzero(chosen) + 1
+    across, up = np.empty(room, np.float32), np.empty(room, np.float32)
+    starts = np.zeros((rows.size - 1) * (columns.size - 1) + 1, np.int64)
+    listed = np.uint64(0)  # An unsigned index spares Numba's check for a negative one.
+    for tile in range(starts.size - 1):
         row, column = divmod(tile, columns.size - 1)
-        held = np.int64(0)
         for y in range(rows[row], rows[row + 1]):
-            for x in range(columns[column], columns[column + 1]):
+            for x in range(np.uint64(columns[column]), np.uint64(columns[column + 1])):
                 # Each gradient is written, and one that does not count is overwritten by the next. No branch is needed.
-                batch_x[held], batch_y[held] = fx[y, x] * per_unit, fy[y, x] * per_unit
-                batch_amounts[held] = amounts[y, x]
-                held += amounts[y, x] > 0
-                if held == BATCH:
-                    _count_batch(batch_x, batch_y, batch_amounts, weights, innermost, in_tile)
-                    held = np.int64(0)
-        _count_batch(batch_x[:held], batch_y[:held], batch_amounts[:held], weights, innermost, in_tile)
-
-        for direction in range(directions):
-            _hand_in(in_tile[direction], counts[direction], by_tile[tile, direction])
-            zeros_by_tile[tile, direction] = in_tile[direction, bins]
-        in_tile[:] = 0
+                across[listed], up[listed] = fx[y, x] * per_unit, fy[y, x] * per_unit
+                listed += np.uint64(chosen[y, x])
+        starts[tile + 1] = listed
+    return across, up, starts
 
 
 @kernel
-def _count_batch(fx: Array, fy: Array, amounts: Array, weights: Array, innermost: int, in_tile: Array) -> None:
-    side = np.int32(in_tile.shape[1] // 2)
-    zero_bin = np.int32(2 * side)
-    bin_of = np.empty(fx.size, np.uint32)
-    for direction in range(len(weights)):
-        cosine, sine, tally = weights[direction, 0], weights[direction, 1], in_tile[direction]
-        # Finding the bins vectorises and counting them does not, so they are two loops.
-        for i in range(fx.size):
-            response = np.float32(cosine * fx[i] + sine * fy[i])
-            at = np.int32(side + signed_bin32(response, _BITS, innermost))
-            bin_of[i] = at if response != 0 else zero_bin
-        for i in range(fx.size):
-            tally[bin_of[i]] += amounts[i]
+def _count(
+    across: Array, up: Array, amounts: Array, starts: Array, weights: Array, side: int, innermost: int
+) -> tuple[Array, Array, Array]:
+    """The counts by bin, by merged bin and tile, and of exact zeros by tile. Each has a last row for the pool."""
+    directions, bins, tiles = len(weights), 2 * side, starts.size - 1
+    counts, zeros = np.empty((directions + 1, bins)), np.empty((directions + 1, tiles))
+    by_tile = np.empty((directions + 1, bins // _MERGED, tiles), np.float32)
+    counts[-1], by_tile[-1], zeros[-1] = 0, 0, 0
+    bin_of = np.empty(np.diff(starts).max() if tiles else 0, np.uint32)
+    in_tile, in_picture = np.zeros(bins + 1, np.int32), np.zeros(bins, np.int32)  # The extra bin takes exact zeros.
+
+    for direction in range(directions):
+        for tile in range(tiles):
+            first, last = starts[tile], starts[tile + 1]
+            # Finding the bins vectorises and counting them does not, so they are two loops.
+            _find_bins(across[first:last], up[first:last], weights[direction], side, innermost, bin_of)
+            for i in range(last - first):
+                in_tile[bin_of[i]] += amounts[first + i] if amounts.size else 1
+
+            for at in range(bins):
+                in_picture[at] += in_tile[at]
+            for merged in range(bins // _MERGED):
+                total = np.int32(0)
+                for part in range(_MERGED):
+                    total = np.int32(total + in_tile[_MERGED * merged + part])
+                by_tile[direction, merged, tile] = total
+            zeros[direction, tile] = in_tile[bins]
+            in_tile[:] = 0
+
+        for at in range(bins):
+            counts[direction, at], in_picture[at] = in_picture[at], 0
+        _add_to_pool(counts, by_tile, zeros, direction)
+
+    counts[-1] /= 2 * directions
+    by_tile[-1] /= 2 * directions
+    zeros[-1] /= 2 * directions
+    return counts, by_tile, zeros
 
 
 @kernel
-def _hand_in(tally: Array, counts: Array, merged: Array) -> None:
-    """Add one tile's `tally` to the picture's `counts`, and keep it in `merged` bins."""
-    for i in range(counts.size):
-        counts[i] += tally[i]
-    for i in range(merged.size):
-        total = np.int32(0)
-        for part in range(_MERGED):
-            total = np.int32(total + tally[_MERGED * i + part])
-        merged[i] = total
+def _find_bins(across: Array, up: Array, weights: Array, side: int, innermost: int, bin_of: Array) -> None:
+    """Steer each gradient by a cosine and a sine, and write its response's bin to `bin_of`."""
+    cosine, sine, middle, zero_bin = weights[0], weights[1], np.int32(side), np.int32(2 * side)
+    for i in range(across.size):
+        response = np.float32(cosine * across[i] + sine * up[i])
+        at = np.int32(middle + signed_bin32(response, _BITS, innermost))
+        bin_of[i] = at if response != 0 else zero_bin
+
+
+@kernel
+def _add_to_pool(counts: Array, by_tile: Array, zeros: Array, direction: int) -> None:
+    """Add a direction and its opposite to the last rows. The bins are symmetric, so the opposite's are reversed."""
+    pool, bins, (_, merged, tiles) = len(counts) - 1, counts.shape[1], by_tile.shape
+    for at in range(bins):
+        counts[pool, at] += counts[direction, at] + counts[direction, bins - 1 - at]
+    for at in range(merged):
+        pooled, own, opposite = by_tile[pool, at], by_tile[direction, at], by_tile[direction, merged - 1 - at]
+        for tile in range(tiles):
+            pooled[tile] += own[tile] + opposite[tile]
+    for tile in range(tiles):
+        zeros[pool, tile] += 2 * zeros[direction, tile]

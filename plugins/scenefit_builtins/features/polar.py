@@ -37,26 +37,38 @@ def merged_gradients(fx: Array, fy: Array, chosen: Array, grid: Grid) -> tuple[A
 
     Returns
     -------
-    fx, fy : ndarray of float32, shape (1, occupied cells)
-        Each cell's mean gradient, laid out as a map of one row.
-    amounts : ndarray of int32, shape (1, occupied cells)
+    fx, fy : ndarray, shape (occupied cells,)
+        Each cell's mean gradient.
+    amounts : ndarray of int32, shape (occupied cells,)
         How many gradients each stands for.
 
     Examples
     --------
     >>> fx, fy = np.float32([[3.002, 3.004, 3]]), np.float32([[1, 1, -1]])
     >>> fx, fy, amounts = merged_gradients(fx, fy, np.ones((1, 3), bool), Grid.with_floor(1, 4))
-    >>> fx.astype(float).round(4).tolist(), amounts.tolist()
-    ([[3.003, 3.0]], [[2, 1]])
+    >>> fx.round(4).tolist(), amounts.tolist()
+    ([3.003, 3.0], [2, 1])
     """
     sizes = grid.side + 2**Grid.BITS  # |fx| + |fy|, staggered, exceeds the magnitude by less than an octave.
     # Two more cells follow the dartboard: one for gradients of exactly zero, and one for pixels that are not chosen.
     cells = 4 * QUARTER * sizes + 2
     sums, amounts = np.zeros(cells, complex), np.zeros(cells, np.int32)
     _add_up(fx, fy, chosen, 1 / grid.unit, grid.innermost, sizes, sums, amounts)
-    occupied = np.flatnonzero(amounts[:-1] > 0)
-    sums, amounts = sums[occupied][None], amounts[occupied][None]
-    return (sums.real / amounts).astype(np.float32), (sums.imag / amounts).astype(np.float32), amounts
+    return _means(sums[:-1], amounts[:-1])
+
+
+@kernel
+def _means(sums: Array, amounts: Array) -> tuple[Array, Array, Array]:
+    """The mean fx, the mean fy and the amount of each cell that has any."""
+    occupied = np.empty(amounts.size + 1, np.uint32)
+    count = 0
+    for cell in range(amounts.size):
+        occupied[count] = cell  # An empty cell is overwritten by the next, which spares a branch.
+        count += amounts[cell] > 0
+    fx, fy, held = np.empty(count), np.empty(count), np.empty(count, np.int32)
+    for i, cell in enumerate(occupied[:count]):
+        fx[i], fy[i], held[i] = sums[cell].real / amounts[cell], sums[cell].imag / amounts[cell], amounts[cell]
+    return fx, fy, held
 
 
 @kernel

@@ -15,7 +15,7 @@ from scenefit.stats.histogram import Histogram, Units
 from scenefit.stats.noise_floor import FLOOR_SHARE
 from scenefit.stats.tiling import Tiling
 from scenefit.tables import Labels
-from scenefit_builtins.features.direction_counts import count_directions, magnitude_summary
+from scenefit_builtins.features.direction_counts import count_by_tile, count_merged, magnitude_summary
 from scenefit_builtins.features.gaussian import GaussianFeature
 from scenefit_builtins.features.polar import merged_gradients
 from scenefit_builtins.filters.gaussian import kernel_radius
@@ -33,7 +33,7 @@ TILE_SPACING = 4 / 3
 """In σ. Samples this far apart show how tiles differ nearly as well as all the pixels do."""
 
 
-class _Gradients(NamedTuple):
+class Gradients(NamedTuple):
     """The derivatives at every `stride` pixels, and which of them count."""
 
     fx: Array
@@ -87,7 +87,7 @@ class Steered(GaussianFeature):
 
     def noise_floors(self, scene: Scene, where: Array) -> list[float]:
         """Give all directions one floor. Around the circle, the mean of |cos| is 2/π."""
-        mean_response = 2 / math.pi * self._gradients(scene, where).mean_magnitude
+        mean_response = 2 / math.pi * self.gradients(scene, where).mean_magnitude
         return [FLOOR_SHARE * mean_response] * len(self.angles)
 
     def histograms(
@@ -107,7 +107,7 @@ class Steered(GaussianFeature):
         return f"Gaussian derivatives of {self.source_methods} in {self.directions} directions, each alone and pooled"
 
     def _stack(self, scene: Scene, where: Array, tiled: bool, floor: float) -> Histogram:
-        gradients, weights = self._gradients(scene, where), steering_weights(self.angles)
+        gradients, weights = self.gradients(scene, where), steering_weights(self.angles)
         # A response can pass the magnitude by a rounding error.
         grid = Grid.with_floor(floor or _faintest(gradients, weights), 1.001 * gradients.largest_magnitude)
         counts, zeros, units = self._count(gradients, weights, grid, tiled, may_merge=floor > 0 and not self.stride)
@@ -118,7 +118,7 @@ class Steered(GaussianFeature):
         return Histogram(
             edges,
             counts,
-            values=np.broadcast_to((edges[:-1] + edges[1:]) / 2, counts.shape),
+            values=np.tile((edges[:-1] + edges[1:]) / 2, (len(counts), 1)),
             zeros=zeros,
             units=units,
             labels=[{"direction": angle} for angle in [*self.angles.tolist(), None]],
@@ -128,9 +128,9 @@ class Steered(GaussianFeature):
         ).trimmed()
 
     def _count(
-        self, gradients: _Gradients, weights: Array, grid: Grid, tiled: bool, may_merge: bool
+        self, gradients: Gradients, weights: Array, grid: Grid, tiled: bool, may_merge: bool
     ) -> tuple[Array, Array, Units]:
-        """Do as `_counted`, and for a large picture merge like gradients first.
+        """Give the counts by bin, of exact zeros, and by tile. For a large picture, merge like gradients first.
 
         That needs a noise floor, since it blurs the faintest responses. It also forgets where gradients lie, so the
         tiles are then counted from every second sample each way.
@@ -139,12 +139,15 @@ class Steered(GaussianFeature):
         is_large = gradients.samples >= MERGE_FROM and len(weights) > MERGE_ABOVE_DIRECTIONS
         can_thin = 2 * gradients.stride <= TILE_SPACING * self.sigma
         if not (may_merge and is_large and can_thin):
-            return _counted(fx, fy, chosen, weights, grid, tiled)
+            tiling = Tiling.of(chosen) if tiled else Tiling.whole(chosen.shape)
+            counts, units = count_by_tile(fx, fy, chosen, weights, grid, tiling)
+            return counts, units.zeros.sum(axis=1), units
 
-        counts, zeros, units = _counted(*merged_gradients(fx, fy, chosen, grid), weights, grid, tiled=False)
+        counts, units = count_merged(*merged_gradients(fx, fy, chosen, grid), weights, grid)
+        zeros = units.zeros.sum(axis=1)
         if tiled:
             fx, fy, chosen = (np.ascontiguousarray(each[::2, ::2]) for each in (fx, fy, chosen))
-            _, _, units = _counted(fx, fy, chosen, weights, grid, tiled=True)
+            _, units = count_by_tile(fx, fy, chosen, weights, grid, Tiling.of(chosen))
         return counts, zeros, units
 
     def _each_direction(self, scene: Scene, where: Array, tiled: bool, floor: float) -> Iterator[Histogram]:
@@ -157,15 +160,15 @@ class Steered(GaussianFeature):
             histogram = Histogram.of(steer(fx, fy, angle), chosen, labels=labels, tiled=tiled, noise_floor=floor)
             yield replace(histogram, noise=self.noise(scene))
 
-    def _gradients(self, scene: Scene, where: Array) -> _Gradients:
-        """Filter only where the pixels `where` are sampled."""
+    def gradients(self, scene: Scene, where: Array) -> Gradients:
+        """Give the derivatives that are fitted. They are taken only where the pixels `where` are sampled."""
         # The floor and the histograms ask in turn for the same pixels.
-        latest: list[tuple[Steered, Array, _Gradients]] = scene.cached("sampled gradients", list)
+        latest: list[tuple[Steered, Array, Gradients]] = scene.cached("sampled gradients", list)
         if not (latest and latest[0][0] is self and latest[0][1] is where):
             latest[:] = [(self, where, self._sampled(scene, where))]
         return latest[0][2]
 
-    def _sampled(self, scene: Scene, where: Array) -> _Gradients:
+    def _sampled(self, scene: Scene, where: Array) -> Gradients:
         pixels = int(np.count_nonzero(where))
         if self.stride:
             stride, (rows, columns) = self.stride, self.map_places(scene)
@@ -175,7 +178,7 @@ class Steered(GaussianFeature):
         fx, fy = self.derivatives(scene, rows, columns)
         chosen, count, mean, largest = magnitude_summary(fx, fy, where, rows, columns)
         stands_for_others = not self.stride and stride > 1 and count
-        return _Gradients(fx, fy, chosen, count, stride, pixels / count if stands_for_others else 1.0, mean, largest)
+        return Gradients(fx, fy, chosen, count, stride, pixels / count if stands_for_others else 1.0, mean, largest)
 
 
 def automatic_stride(sigma: float, pixels: int) -> int:
@@ -213,7 +216,7 @@ def _staggered(side: int, margin: int, stride: int) -> Array:
     return margin + steps + steps // max(count, 1)
 
 
-def _faintest(gradients: _Gradients, weights: Array) -> float:
+def _faintest(gradients: Gradients, weights: Array) -> float:
     """Without a noise floor, say where the bins begin: below all but about 1% of each direction's responses."""
     places = np.flatnonzero(gradients.chosen)
     places = places[:: places.size // 512 + 1]
@@ -225,29 +228,8 @@ def _faintest(gradients: _Gradients, weights: Array) -> float:
     return max(faint / 4, gradients.largest_magnitude * 2.0**-100)  # Their ratio must fit in a float32.
 
 
-def _counted(
-    fx: Array, fy: Array, amounts: Array, weights: Array, grid: Grid, tiled: bool
-) -> tuple[Array, Array, Units]:
-    """Give the counts by bin, of exact zeros, and by tile, for each direction and the pool."""
-    tiling = Tiling.of(amounts) if tiled else Tiling.whole(amounts.shape)
-    counts, by_tile, zeros = count_directions(fx, fy, amounts, weights, grid, tiling)
-    zeros = np.vstack([zeros, zeros.mean(axis=0)])
-    return _with_pool(counts.astype(float)), zeros.sum(axis=1), Units(_with_pool(by_tile), zeros, tiling.shape)
-
-
-def _with_pool(counts: Array) -> Array:
-    """Add a row for the pool: the mean of the directions and their opposites, so that it too counts pixels."""
-    stack = np.empty((len(counts) + 1, *counts.shape[1:]), counts.dtype)
-    stack[:-1] = counts
-    mean = stack[:-1].mean(axis=0)
-    stack[-1] = (mean + mean[::-1]) / 2  # The bins are symmetric, so reversing them changes the responses' sign.
-    return stack
-
-
 def _has_narrow_row(stack: Histogram) -> bool:
     """Tell whether some direction's responses lie far from zero for their spread."""
-    so_far = np.cumsum(stack.counts, axis=1)
-    bins = [np.argmax(so_far >= level * so_far[:, -1:], axis=1) for level in (0.25, 0.5, 0.75)]
-    quartiles = stack.values[0][np.array(bins)]
+    quartiles = stack.sample.quartiles
     # Within the floor the bins are too wide to tell, and the values' places do not matter.
-    return bool((Grid.needs_origin(quartiles) & (np.abs(quartiles[1]) > stack.noise_floor) & (so_far[:, -1] > 0)).any())
+    return bool((Grid.needs_origin(quartiles) & (np.abs(quartiles[1]) > stack.noise_floor) & (stack.sample.n > 0)).any())
