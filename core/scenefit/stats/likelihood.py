@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scenefit.jit import kernel, plain
+from scenefit.stats.curvature import inverses
 from scenefit.stats.family import Family
 from scenefit.stats.parameters import Location, Params, Scale, as_columns, chosen, names_of
 from scenefit.stats.sample import Sample
@@ -83,11 +85,23 @@ def pointwise(distribution: Family, sample: Sample, params: Params) -> Array:
 def log_probability_between(distribution: Family, edges: Array, p: Params) -> Array:
     """The log probability of each interval between neighbours along the last axis of `edges`."""
     below, above = distribution.log_tails(edges, p)
-    # The difference is taken in the smaller tail, where it keeps its digits.
-    in_lower_tail = below[..., 1:] < above[..., :-1]
-    larger = np.where(in_lower_tail, below[..., 1:], above[..., :-1])
-    smaller = np.where(in_lower_tail, below[..., :-1], above[..., 1:])
-    return np.where(larger > -np.inf, larger + np.log(-np.expm1(smaller - larger)), larger)
+    edges_each = below.shape[-1]
+    logs = _log_differences(plain(below).reshape(-1, edges_each), plain(above).reshape(-1, edges_each))
+    return logs.reshape(*below.shape[:-1], edges_each - 1)
+
+
+@kernel
+def _log_differences(below: Array, above: Array) -> Array:
+    """Each difference is taken in the smaller tail, where it keeps its digits."""
+    logs = np.empty((len(below), below.shape[1] - 1))
+    for row in range(len(logs)):
+        for i in range(logs.shape[1]):
+            if below[row, i + 1] < above[row, i]:
+                larger, smaller = below[row, i + 1], below[row, i]
+            else:
+                larger, smaller = above[row, i], above[row, i + 1]
+            logs[row, i] = larger + np.log(-np.expm1(smaller - larger)) if larger > -np.inf else larger
+    return logs
 
 
 def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Array, Array]:
@@ -109,19 +123,45 @@ def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Arr
     curvature : ndarray of shape (rows, parameters, parameters)
         Minus the second derivatives of each row's mean log likelihood.
     """
-    count = model.free.shape[1]
     steps = np.where(_is_location(model.distribution), location_step, SMALL_STEP)
-    stencil = _stencil(tuple(bool(column.any()) for column in model.free.T))
+    stencil = _stencil(tuple(model.free.any(axis=0).tolist()))
     terms = pointwise(model.distribution, sample, model.moved((stencil.moves * steps)[:, None]))
-    centre, ahead, behind = terms[stencil.centre], terms[stencil.ahead], terms[stencil.behind]
-    scores = (ahead[:count] - behind[:count]) / (2 * steps[:, None, None])
-
-    # The second difference along a direction d is d'Cd. The axes give the diagonal of C, and the sum of axes i and j
-    # gives C[i, i] + 2 C[i, j] + C[j, j].
-    bends = np.vecdot(2 * centre - ahead - behind, sample.weights) / sample.n
-    curvature = stencil.unmix @ bends
-    scores, curvature = scores.transpose(1, 0, 2), curvature.transpose(2, 0, 1) / (steps[:, None] * steps)
+    scores, curvature = _differences(plain(terms), plain(sample.weights), steps, stencil.centre, *stencil.ends)
     return scores, model.distribution.steadied(curvature, scores, sample)
+
+
+@kernel
+def _differences(
+    terms: Array, weights: Array, steps: Array, centre: int, ahead: Array, behind: Array
+) -> tuple[Array, Array]:
+    """The scores and the curvature, from the log likelihood's `terms` (points, rows, values) on a `_Stencil`."""
+    (rows, values), count = weights.shape, steps.size
+    scores, curvature = np.empty((rows, count, values)), np.empty((rows, count, count))
+    bends = np.empty((count, count))
+    for row in range(rows):
+        n = weights[row].sum()
+        for i in range(count):
+            for at in range(values):
+                scores[row, i, at] = (terms[ahead[i, i], row, at] - terms[behind[i, i], row, at]) / (2 * steps[i])
+            for j in range(i + 1):
+                bends[i, j] = _bend(terms, weights, row, centre, ahead[i, j], behind[i, j]) / n
+
+        # The second difference along a direction d is d'Cd. The axes give the diagonal of C, and the sum of axes i and
+        # j gives C[i, i] + 2 C[i, j] + C[j, j].
+        for i in range(count):
+            for j in range(i + 1):
+                bend = bends[i, i] if i == j else (bends[i, j] - bends[i, i] - bends[j, j]) / 2
+                curvature[row, i, j] = curvature[row, j, i] = bend / (steps[i] * steps[j])
+    return scores, curvature
+
+
+@kernel
+def _bend(terms: Array, weights: Array, row: int, centre: int, ahead: int, behind: int) -> float:
+    """Minus the second difference of a row's log likelihood. It is taken value by value, which keeps its digits."""
+    total = 0.0
+    for at in range(weights.shape[1]):
+        total += weights[row, at] * (2 * terms[centre, row, at] - terms[ahead, row, at] - terms[behind, row, at])
+    return total
 
 
 def information(scores: Array, sample: Sample) -> Array:
@@ -244,8 +284,8 @@ def _climb(model: Model, sample: Sample) -> tuple[Params, Array]:
 
     # At a kink the full step can stall, so a second direction leaves the location alone.
     is_location = _is_location(distribution)
-    choices = np.array([free, free & ~is_location] if (free & is_location).any() else [free])
-    directions = (_inverse(curvature, choices) @ slope[..., None])[..., 0]
+    choices = [free, free & ~is_location] if (free & is_location).any() else [free]
+    directions = np.array([np.vecdot(_inverse(curvature, choice), slope[:, None]) for choice in choices])
     directions[np.isnan(directions)] = 0
     directions /= np.maximum(np.abs(directions).max(axis=-1, keepdims=True), 1)  # Trust none beyond a step of one.
 
@@ -259,13 +299,7 @@ def _climb(model: Model, sample: Sample) -> tuple[Params, Array]:
 
 
 def _inverse(curvature: Array, free: Array) -> Array:
-    """The inverse of each row's curvature among its `free` parameters, and zero for the others."""
-    both_free = free[..., None] & free[..., None, :]
-    sound = np.isfinite(curvature).all(axis=(1, 2), keepdims=True)
-    eigenvalues, axes = np.linalg.eigh(np.where(both_free & sound, curvature, np.eye(free.shape[-1])))
-    # Dropping the eigenvalues' signs keeps a step uphill at a saddle.
-    inverse = (axes / np.maximum(np.abs(eigenvalues), 1e-9)[..., None, :]) @ axes.mT
-    return np.where(sound, inverse * both_free, np.nan)
+    return inverses(plain(curvature), plain(free))
 
 
 def _is_location(distribution: Family) -> Array:
@@ -283,30 +317,22 @@ def _none_then_each(count: int) -> Array:
 class _Stencil:
     """The points at which `derivatives` evaluates the likelihood.
 
-    Its directions are each parameter's axis, and then the sum of each pair of axes.
+    Direction (i, i) is the axis of parameter i, and direction (i, j) is the sum of two axes.
     """
 
     moves: Array
     """The distinct points, as steps in each parameter. Those along a parameter that is held coincide with others."""
     centre: int
-    ahead: Array
-    behind: Array
-    """Which of the points lie at no step, at one step along each direction, and at one step against it."""
-    unmix: Array
-    """Of shape (parameters, parameters, directions): turns second differences into a matrix of second derivatives."""
+    """Which of the points lies at no step."""
+    ends: Array
+    """Of shape (2, parameters, parameters): the points at one step along each direction, and at one step against it."""
 
 
 @functools.cache
 def _stencil(free: tuple[bool, ...]) -> _Stencil:
     count = len(free)
-    axes, (first, second) = np.diag(free).astype(int), np.triu_indices(count, 1)
-    directions = np.concatenate([axes, axes[first] + axes[second]])
+    axes = np.diag(free).astype(int)
+    directions = np.maximum(axes[:, None], axes).reshape(count * count, count)
     points = np.concatenate([np.zeros((1, count), int), directions, -directions])
     moves, places = np.unique(points, axis=0, return_inverse=True)
-    ahead, behind = places.ravel()[1:].reshape(2, -1)
-
-    unmix = np.zeros((count, count, len(directions)))
-    unmix[range(count), range(count), range(count)] = 1
-    for pair, (i, j) in enumerate(zip(first.tolist(), second.tolist(), strict=True), start=count):
-        unmix[i, j, [pair, i, j]] = unmix[j, i, [pair, i, j]] = 0.5, -0.5, -0.5
-    return _Stencil(moves, int(places.ravel()[0]), ahead, behind, unmix)
+    return _Stencil(moves, int(places.ravel()[0]), places.ravel()[1:].reshape(2, count, count))

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import special
 
 from scenefit import Array, Distribution, Location, Params, Scale
+from scenefit.jit import kernel, plain
+from scenefit.stats.row_kernels import censored_columns
 from scenefit.stats.sample import Sample
 from scenefit_builtins.distributions.tails import LOG_2, two_sided
 
@@ -38,33 +40,12 @@ class Normal(Distribution):
         return p["mu"] + p["sigma"] * special.ndtri(u)
 
     def maximum_likelihood(self, sample: Sample) -> Params:
-        mu, sigma = self._moments(sample.values, sample.weights, sample.symmetric)
-        if sample.noise_floor is None or not sample.n_censored.any():
-            return {"mu": mu, "sigma": sigma}
-
-        # By the EM algorithm: spread the censored values over the floor's interval as the model has them, and fit
-        # again. The values beyond the floor enter through two points that have their mean and variance.
-        beyond = np.where(sample.censored, 0, sample.weights)
-        mean, sd = Normal()._moments(sample.values, beyond, None)
-        points = np.column_stack([mean - sd, mean + sd, sample.noise_floor[:, None] * NODES])
-        weights = np.empty_like(points)
-        weights[:, :2] = (sample.n - sample.n_censored)[:, None] / 2
-        for _ in range(EM_ROUNDS):
-            exponent = -0.5 * ((points[:, 2:] - mu[:, None]) / sigma[:, None]) ** 2
-            density = NODE_WEIGHTS * np.exp(exponent - exponent.max(axis=1, keepdims=True))
-            weights[:, 2:] = density * (sample.n_censored / density.sum(axis=1))[:, None]
-            mu, sigma = self._moments(points, weights, sample.symmetric)
+        known_mu = np.full(len(sample), self.fixed.get("mu", np.nan))
+        if sample.symmetric is not None and "mu" not in self.fixed:
+            known_mu[sample.symmetric] = 0
+        floors = np.zeros(len(sample)) if sample.noise_floor is None else plain(sample.noise_floor)
+        mu, sigma = _fit_rows(plain(sample.values), plain(sample.weights), floors, known_mu)
         return {"mu": mu, "sigma": sigma}
-
-    def _moments(self, values: Array, weights: Array, symmetric: Array | None) -> tuple[Array, Array]:
-        """Each row's mean, unless that is known, and its standard deviation about that."""
-        n = weights.sum(axis=1)
-        mu = np.vecdot(values, weights) / n
-        if "mu" in self.fixed:
-            mu[:] = self.fixed["mu"]
-        elif symmetric is not None:
-            mu[symmetric] = 0
-        return mu, np.sqrt(np.vecdot(np.square(values - mu[:, None]), weights) / n)
 
     def to_scipy(self, p: Mapping[str, float]) -> Any:
         from scipy import stats  # Here, since it is slow to import.
@@ -73,3 +54,46 @@ class Normal(Distribution):
 
     def methods(self) -> str:
         return "a normal distribution (maximum likelihood)"
+
+
+@kernel
+def _fit_rows(values: Array, weights: Array, floors: Array, known_mu: Array) -> tuple[Array, Array]:
+    """Each row's mean, unless that is known, and its standard deviation about that.
+
+    Values within a noise floor enter by the EM algorithm: spread them over its interval as the model has them, and fit
+    again.
+    """
+    mu, sigma = np.empty(len(values)), np.empty(len(values))
+    for row in range(len(values)):
+        x, w = values[row], weights[row]
+        mu[row], sigma[row] = _moments(x, w, known_mu[row])
+        start, end = censored_columns(x, floors[row])
+        censored = w[start:end].sum()
+        if not censored:
+            continue
+
+        # The values beyond the floor enter through two points that have their mean and variance.
+        beyond = w.copy()
+        beyond[start:end] = 0
+        mean, sd = _moments(x, beyond, np.nan)
+        points, masses = np.empty(2 + NODES.size), np.empty(2 + NODES.size)
+        points[0], points[1], points[2:] = mean - sd, mean + sd, floors[row] * NODES
+        masses[:2] = beyond.sum() / 2
+        for _ in range(EM_ROUNDS):
+            exponent = -0.5 * ((points[2:] - mu[row]) / sigma[row]) ** 2
+            density = NODE_WEIGHTS * np.exp(exponent - exponent.max())
+            masses[2:] = density * (censored / density.sum())
+            mu[row], sigma[row] = _moments(points, masses, known_mu[row])
+    return mu, sigma
+
+
+@kernel(reorder=True)
+def _moments(x: Array, w: Array, known_mean: float) -> tuple[float, float]:
+    n = total = squares = 0.0
+    for i in range(x.size):
+        n += w[i]
+        total += w[i] * x[i]
+    mean = total / n if np.isnan(known_mean) else known_mean
+    for i in range(x.size):
+        squares += w[i] * (x[i] - mean) ** 2
+    return mean, np.sqrt(squares / n)

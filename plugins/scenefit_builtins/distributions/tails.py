@@ -12,6 +12,7 @@ References
 import math
 
 import numpy as np
+from scipy import special
 
 from scenefit import Array
 from scenefit.jit import kernel
@@ -20,6 +21,8 @@ LOG_2 = math.log(2)
 PRECISION = 1e-14
 SERIES_TERMS = 400
 """Enough for any `a` up to 1,000. The built-in shapes give at most 50."""
+BATCH = 32
+"""A loop of a known length like this one becomes a few vector instructions."""
 
 
 def one_sided(log_above: Array) -> tuple[Array, Array]:
@@ -42,38 +45,59 @@ def log_gamma_tail(a: Array, z: Array) -> Array:
     >>> log_gamma_tail(np.array(1.0), np.array([0.5, 5000]))
     array([-5.e-01, -5.e+03])
     """
-    shape = np.broadcast_shapes(np.shape(a), np.shape(z))
+    shape = np.broadcast(a, z).shape
     orders, points = np.empty((2, *(shape or (1,))))
     orders[...], points[...] = a, z
-    return _log_tails(orders.ravel(), points.ravel()).reshape(shape)
+    # Both of the incomplete functions are this factor times a sum. NumPy's logs and powers are the quicker.
+    with np.errstate(all="ignore"):
+        log_factor = orders * np.log(points) - points - special.gammaln(a)
+        sums, is_far = (each.reshape(points.shape) for each in _sums(orders.ravel(), points.ravel()))
+        log_part = log_factor + np.log(sums)
+        tails = np.where(is_far, log_part, np.log1p(-np.exp(log_part)))
+    tails[points == np.inf] = -np.inf
+    return tails.reshape(shape)
 
 
 @kernel(fuse=True)
-def _log_tails(orders: Array, points: Array) -> Array:
-    tails, reciprocals = np.empty(points.size), np.empty(SERIES_TERMS)
-    a, log_gamma, known = np.nan, np.nan, 0
-    for i, z in enumerate(points):
-        if orders[i] != a:
-            a, log_gamma, known = orders[i], math.lgamma(orders[i]), 0
-        if not (0 < z < math.inf and a > 0):
-            tails[i] = 0.0 if z == 0 and a > 0 else -math.inf if z == math.inf else np.nan
-            continue
-        log_factor = a * math.log(z) - z - log_gamma
-        if z > a + 6 + math.sqrt(a):  # From here on, one minus the lower function would lose too many digits.
-            tails[i] = log_factor + math.log(_continued_fraction(a, z))
-            continue
+def _sums(orders: Array, points: Array) -> tuple[Array, Array]:
+    """Each point's sum, and whether that is of the upper function, as it is far out, or of the lower.
 
-        # The lower function is the factor times the sum over k of z**k / (a (a + 1) … (a + k)).
-        term = total = 1.0
-        for k in range(SERIES_TERMS):
-            if k == known:
-                reciprocals[k], known = 1 / (a + k + 1), known + 1
-            term *= z * reciprocals[k]
-            total += term
-            if term < PRECISION * total:
-                break
-        tails[i] = math.log1p(-math.exp(log_factor) * total / a)
-    return tails
+    The lower one's is the sum over k of z**k / (a (a + 1) … (a + k)). Horner's rule adds it up for a batch of points of
+    the same order at once, in as many terms as the largest needs.
+    """
+    sums, is_far = np.empty(points.size), np.empty(points.size, np.bool_)
+    batch, totals = np.zeros(BATCH), np.empty(BATCH)
+    start = 0
+    while start < points.size:
+        a, count, largest = orders[start], 0, 0.0
+        far = a + 6 + math.sqrt(a)  # From here on, one minus the lower function would lose too many digits.
+        while count < BATCH and start + count < points.size and (orders[start + count] == a or not count):
+            z = points[start + count]
+            is_far[start + count] = z > far
+            batch[count] = 0.0 if z > far else z
+            largest, count = max(largest, batch[count]), count + 1
+
+        totals[:] = 1
+        for k in range(_terms_needed(a, largest), 0, -1):
+            reciprocal = 1 / (a + k)
+            for i in range(BATCH):
+                totals[i] = 1 + batch[i] * reciprocal * totals[i]
+
+        for i in range(count):
+            sums[start + i] = _continued_fraction(a, points[start + i]) if is_far[start + i] else totals[i] / a
+        start += count
+    return sums, is_far
+
+
+@kernel
+def _terms_needed(a: float, z: float) -> int:
+    term = total = 1.0
+    for k in range(1, SERIES_TERMS):
+        term *= z / (a + k)
+        total += term
+        if not term > PRECISION * total:
+            return k
+    return SERIES_TERMS
 
 
 @kernel(fuse=True)
@@ -88,6 +112,6 @@ def _continued_fraction(a: float, z: float) -> float:
         lower_ratio = 1 / (denominator + numerator * lower_ratio)
         upper_ratio = denominator + numerator / upper_ratio
         value *= upper_ratio * lower_ratio
-        if abs(upper_ratio * lower_ratio - 1) < PRECISION:
+        if not abs(upper_ratio * lower_ratio - 1) > PRECISION:
             break
     return value

@@ -10,11 +10,14 @@ from scenefit.stats import likelihood
 from scenefit.stats.estimation import succeeded
 from scenefit.stats.parameters import chosen
 from scenefit.stats.sample import Sample
+from scenefit_builtins.distributions.centred_mixture import climb
 from scenefit_builtins.distributions.power_sums import fit_powers
 from scenefit_builtins.distributions.symmetric_weibull import log_beyond, log_density
 from scenefit_builtins.distributions.tails import two_sided
 
 CELLS = 128
+TOLERANCE = 1e-6
+"""In nats a value. The likelihood has long, flat ridges, along which smaller gains mean nothing."""
 PART_SHAPE = Shape(0.1, 20)
 SPLITS = np.array([0.3, 0.75])
 """The likelihood has local maxima, so the search starts from each of these weights of the narrow part."""
@@ -49,13 +52,36 @@ class WeibullMixture(Distribution):
     def maximum_likelihood(self, sample: Sample) -> Params:
         # Each row is searched once from each start, and all those searches run as one stack.
         cells = _few_cells(sample).rows(np.repeat(np.arange(len(sample)), SPLITS.size))
-        found = likelihood.maximise(self, cells, self._starts(sample, SPLITS), tolerance=1e-6)
+        starts = self._starts(sample, SPLITS)
+        if _is_about_zero(sample) and not self.fixed:
+            found = self._about_zero(cells, starts)
+        else:
+            found = likelihood.maximise(self, cells, starts, TOLERANCE)
         with np.errstate(all="ignore"):
             height = cells.mean(likelihood.pointwise(self, cells, found))
         # A maximum on a bound is a failed fit, so any inside the bounds beats it.
         merit = np.nan_to_num(height - 1e6 * ~succeeded(self, found), nan=-np.inf).reshape(len(sample), -1)
         best = chosen(found, merit.argmax(axis=1) + SPLITS.size * np.arange(len(sample)))
         return best if self.fixed.keys() - {"mu"} else _narrow_first(best)
+
+    def _about_zero(self, cells: Sample, starts: Params) -> Params:
+        """Climb from each row's start, with the centre held at zero."""
+        names = [name for name in self.parameters if name != "mu"]
+        bounds = np.array([(self.parameters[name].low, self.parameters[name].high) for name in names]).T
+        floors = np.zeros(len(cells)) if cells.noise_floor is None else cells.noise_floor
+        found = []
+        with np.errstate(divide="ignore"):
+            log_bounds, log_starts = np.log(bounds.copy()), np.log([starts[name] for name in names])
+        for row, shares in enumerate(cells.weights / cells.n[:, None]):
+            censored = cells.censored[row]
+            known = (shares > 0) & ~censored
+            given = np.log(cells.values[row, known]), shares[known], floors[row], shares[censored].sum()
+            logs = climb(log_starts[:, row].copy(), log_bounds, *given, TOLERANCE)
+            # One that ended on a bound must equal it, which the power of its log may not.
+            found.append(
+                np.where(logs == log_bounds[0], bounds[0], np.where(logs == log_bounds[1], bounds[1], np.exp(logs)))
+            )
+        return {"mu": np.zeros(len(cells))} | dict(zip(names, np.transpose(found), strict=True))
 
     def _starts(self, sample: Sample, splits: Array) -> Params:
         """For each row and each of the narrow part's weights, two parts that are roughly like the row's one Weibull."""
@@ -76,10 +102,15 @@ class WeibullMixture(Distribution):
         return "a mixture of two symmetric Weibull distributions with one centre (maximum likelihood)"
 
 
+def _is_about_zero(sample: Sample) -> bool:
+    """Whether every row is of unrounded values that are symmetric about zero by construction."""
+    return sample.symmetric is not None and bool(sample.symmetric.all()) and not sample.rounded
+
+
 def _few_cells(sample: Sample) -> Sample:
     """The sample in as few cells as six parameters need."""
     cells = sample.merged(sample.cuts(CELLS if sample.coarse else 4 * CELLS))
-    if sample.symmetric is None or not sample.symmetric.all() or sample.rounded:
+    if not _is_about_zero(sample):
         return cells
     # The negative half says the same as the positive. The cell of a noise floor belongs to both.
     weights = np.where(cells.censored, cells.weights / 2, cells.weights * (cells.values > 0))

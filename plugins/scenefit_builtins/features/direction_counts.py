@@ -46,7 +46,9 @@ def magnitude_summary(
     return chosen, count, total / max(count, 1), largest
 
 
-def count_by_tile(fx: Array, fy: Array, chosen: Array, weights: Array, grid: Grid, tiling: Tiling) -> tuple[Array, Units]:
+def count_by_tile(
+    fx: Array, fy: Array, chosen: Array, weights: Array, grid: Grid, tiling: Tiling
+) -> tuple[Array, Units]:
     """Count the responses in each direction, and in their pool.
 
     Parameters

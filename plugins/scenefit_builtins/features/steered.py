@@ -232,4 +232,6 @@ def _has_narrow_row(stack: Histogram) -> bool:
     """Tell whether some direction's responses lie far from zero for their spread."""
     quartiles = stack.sample.quartiles
     # Within the floor the bins are too wide to tell, and the values' places do not matter.
-    return bool((Grid.needs_origin(quartiles) & (np.abs(quartiles[1]) > stack.noise_floor) & (stack.sample.n > 0)).any())
+    return bool(
+        (Grid.needs_origin(quartiles) & (np.abs(quartiles[1]) > stack.noise_floor) & (stack.sample.n > 0)).any()
+    )
