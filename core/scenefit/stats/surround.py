@@ -19,6 +19,8 @@ NOISE_TOLERANCE = 3.5
 """On a noisy ground, values within this many standard deviations of the noise are alike too..."""
 WIDEST_TOLERANCE = 1 / 20
 """...up to this share of the picture's range. Beyond that the noise is the picture."""
+CLIPPED_SHARE = 0.2
+"""A noisy ground with this share of its values at the picture's darkest or lightest has its noise cut off there."""
 LOOSE = 4
 """JPEG keeps colour, and luminance beside an edge, about this many times less well."""
 PLAIN_SHARE = 0.98
@@ -33,8 +35,10 @@ RIM = 8
 """An object that is still within the loose tolerance this many pixels into it fades into its ground."""
 SOFT_OUTLINE = 2
 """Resizing or anti-aliasing blends a surround into this many pixels of the picture."""
-MOST_NESTED = 3
-"""Such as a frame around a letterbox around a ground."""
+MOST_NESTED = 5
+"""Such as a frame, a mat and its inner line, around a letterbox around a ground."""
+OPPOSITE = 1, 0, 3, 2
+"""The side that faces the top, the bottom, the left and the right. Sides are always in that order."""
 RANGE_PIXELS = 50_000
 """This many pixels, or up to four times as many, are enough to find a picture's range."""
 
@@ -119,13 +123,18 @@ def _surround(image: Array, mask: Array | None, layers: int) -> Array | None:
     found = np.ones(unlike.shape, bool)
     if _is_ground(depths, runs_on, unlike[box]):
         found[box] = False
-        # Without an outline, the tolerance alone would decide what is left, so nothing is.
         ground = found | _connected(~unlike, found)
-        return np.ones_like(found) if _fades(deviation, ground) else ground
+        # Without an outline, the tolerance alone would decide what is left, so nothing is. In a line drawing, which is
+        # mostly ground within its outline too, the strokes that happen to close would decide.
+        is_drawing = unlike[~ground].mean() < 0.5
+        return np.ones_like(found) if is_drawing or _fades(deviation, ground) else ground
 
-    # A frame that runs on has met a part of the picture in its own colour, such as a white sky. That part stays.
-    opposite = past_ringing[[1, 0, 3, 2]]
-    thickness = np.where(runs_on, np.minimum(past_ringing, opposite), past_ringing)
+    # A frame that runs on has met a caption, or a part of the picture in its own colour. A white sky must stay.
+    thickness = past_ringing.copy()
+    for side in np.flatnonzero(runs_on):
+        along_the_side = inner_box[1] if side < 2 else inner_box[0]
+        past_caption = _past_caption(views[side][:, along_the_side], depths[side])
+        thickness[side] = past_caption or min(past_ringing[side], past_ringing[OPPOSITE[side]])
     if not thickness.any():
         return None
     box = _inset(thickness, unlike.shape)
@@ -137,7 +146,7 @@ def _surround(image: Array, mask: Array | None, layers: int) -> Array | None:
 def _plain_sides(image: Array, mask: Array | None) -> _Plain | None:
     """Find a colour that fills the top and the bottom line, or else the left and the right."""
     # The extremes are far quicker to find than the range proper, and are enough to rule out most pictures.
-    extreme_range = float(np.fmax.reduce(image, axis=None)) - float(np.fmin.reduce(image, axis=None))
+    darkest, lightest = float(np.fmin.reduce(image, axis=None)), float(np.fmax.reduce(image, axis=None))
     for first, last in ((np.s_[0], np.s_[-1]), (np.s_[:, 0], np.s_[:, -1])):
         pixels = np.concatenate([image[first], image[last]]).astype(float)
         luma = _luma(pixels.T)
@@ -149,7 +158,9 @@ def _plain_sides(image: Array, mask: Array | None) -> _Plain | None:
         needed = _quantile(np.abs(luma - _quantile(luma, 0.5)), PLAIN_SHARE)
         # Neighbours with independent noise of 1 sd differ by 1.13 on average. Shading adds next to nothing to that.
         noise = np.abs(np.diff(luma)).mean() / 1.13
-        if needed > _tolerance(extreme_range, noise):
+        if np.mean((pixels[valid] == darkest) | (pixels[valid] == lightest)) > CLIPPED_SHARE:
+            noise *= 2  # On black or white, half of the noise is cut off, but the other half reaches as far as ever.
+        if needed > _tolerance(lightest - darkest, noise):
             continue
         tolerance = _tolerance(_range(image, mask), noise)
         if needed <= tolerance and tolerance > 0:
@@ -196,6 +207,17 @@ def _past_ringing(deviation: Array, depth: int) -> int:
     return depth + int(is_picture.argmax()) if depth and is_picture.any() else depth
 
 
+def _past_caption(deviation: Array, depth: int) -> int:
+    """Go on from `depth` plain rows, past a caption and the gap after it, to a straight edge. Give 0 if there is none."""
+    unlike = deviation[depth : len(deviation) // 3] > 1  # Further in, an edge would be part of the picture.
+    plain_rows = depth + np.flatnonzero(~_busy_lines(unlike))
+    for gap_end in np.setdiff1d(plain_rows + 1, plain_rows):
+        edge = _past_ringing(deviation, gap_end)
+        if np.mean(deviation[edge] > 1) >= STRAIGHT_SHARE:
+            return edge
+    return 0
+
+
 def _inset(depths: Array, shape: tuple[int, ...]) -> tuple[slice, slice]:
     top, bottom, left, right = depths
     return slice(top, shape[0] - bottom), slice(left, shape[1] - right)
@@ -208,12 +230,24 @@ def _share_of_each_side(marked: Array) -> Array:
 
 def _is_ground(depths: Array, runs_on: Array, unlike: Array) -> bool:
     """Tell whether the colour runs on around the object, given which pixels of the object's box are `unlike` it."""
+    if runs_on.any() and _stands_free(depths, unlike.shape):
+        return True
     if runs_on.sum() != 3:
         return bool(runs_on.all())
     # The fourth side may cut the object off, or be a straight stroke of a sparse figure, such as a line of text.
     is_cut_off = np.array_equal(runs_on, depths > 0)
     is_sparse = depths.all() and unlike.mean() < 0.5
     return bool(is_cut_off or is_sparse)
+
+
+def _stands_free(depths: Array, box_shape: tuple[int, ...]) -> bool:
+    """Tell whether margins are too wide and uneven for a frame, as around a bottle or a box with straight sides."""
+    top, bottom, left, right = depths
+    height, width = box_shape
+    is_small = height * width < (top + height + bottom) * (left + width + right) / 2
+    # A sky in a frame's colour deepens one margin of a pair, so the lesser is the frame's.
+    is_uneven = abs(min(top, bottom) - min(left, right)) > JPEG_BLOCK
+    return bool(depths.all() and is_small and is_uneven)
 
 
 def _fades(deviation: Array, ground: Array) -> bool:

@@ -84,3 +84,29 @@ def test_masked_pixels_are_not_looked_at():
     mask = np.pad(np.ones(padded(8).shape, bool), 5)
     assert_found(image, np.pad(padded(8), 5), mask)
     assert uniform_surround(np.where(DISC, TEXTURE, 0), DISC) is None
+
+
+@pytest.mark.parametrize("level", [0, 255])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_frame_is_found_although_its_noise_is_clipped(level, channels):
+    framed = np.dstack([np.pad(TEXTURE, 30, constant_values=level)] * channels)
+    noisy = np.clip(np.rint(framed + np.random.default_rng(1).normal(0, 3, framed.shape)), 0, 255)
+    assert_found(noisy, padded(30))
+
+
+@pytest.mark.parametrize("width", [[(10, 50), (10, 10)], [(50, 50), (0, 0)]], ids=["caption", "subtitles"])
+def test_writing_is_part_of_its_frame(width):
+    framed = np.pad(TEXTURE, width, constant_values=255)
+    framed[-40:-32, 30:130:4] = framed[-24:-16, 50:110:4] = 0
+    assert_found(framed, padded(width))
+
+
+def test_an_object_with_straight_sides_stands_on_a_ground():
+    neck, body = (abs(COLUMNS - 80) < 8) & (ROWS > 10), (abs(COLUMNS - 80) < 30) & (ROWS > 45)
+    bottle = (neck | body) & (ROWS < 110)
+    assert_found(np.where(bottle, TEXTURE, 255), ~bottle)
+
+
+def test_nothing_is_left_of_a_line_drawing():
+    ring = abs(np.hypot(ROWS - 60, COLUMNS - 80) - 45) < 1.5
+    assert uniform_surround(1.0 - ring).all()
