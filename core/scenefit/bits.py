@@ -1,12 +1,16 @@
 """Quick operations on boolean masks."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import intrinsic
 
 from scenefit.jit import kernel
 from scenefit.tables import Array
+
+AT_ONCE = 8
+"""The places of a word's pixels are written so many at a time. Few words of an edge map have more."""
 
 
 class Bits(NamedTuple):
@@ -33,8 +37,7 @@ class Bits(NamedTuple):
     def of(cls, mask: Array) -> "Bits":
         """Pack a boolean array."""
         packed = np.packbits(mask, bitorder="little")
-        if spare_bytes := -packed.size % 8:
-            packed = np.concatenate([packed, np.zeros(spare_bytes, np.uint8)])
+        packed.resize(packed.size + -packed.size % 8, refcheck=False)  # In place, with zeros.
         return cls(packed.view("<u8"), mask.shape)
 
     def __and__(self, other: "Bits") -> "Bits":
@@ -42,7 +45,7 @@ class Bits(NamedTuple):
 
     def total(self) -> int:
         """Count the pixels that are set."""
-        return int(np.bitwise_count(self.words).sum(dtype=np.uint32))  # Enough for any scene, and quicker.
+        return _total(self.words)
 
     def mask(self) -> Array:
         """Unpack into a boolean array."""
@@ -51,9 +54,9 @@ class Bits(NamedTuple):
 
     def places(self) -> Array:
         """Do as `np.flatnonzero`, at a third of its cost or less where a mask has few pixels and short runs."""
-        found = np.empty(self.total(), np.intp)
+        found = np.empty(self.total() + AT_ONCE, np.intp)
         _places(self.words, found)
-        return found
+        return found[:-AT_ONCE]
 
 
 def widened(mask: Array, reach: int) -> Array:
@@ -111,14 +114,33 @@ def bounding_box(mask: Array) -> tuple[slice, slice]:
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
+@intrinsic
+def _count_ones(typing_context: Any, word: Any) -> Any:
+    """The processor's own count of a word's set bits. Numba lacks `np.bitwise_count`."""
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
+
+
+@kernel
+def _total(words: Array) -> int:
+    total = np.uint64(0)
+    for i in range(words.size):
+        total += _count_ones(words[i])
+    return int(total)
+
+
 @kernel
 def _places(words: Array, found: Array) -> None:
-    count = 0
+    """A loop that stopped at each word's last pixel would be mispredicted at every word.
+
+    So this one writes `AT_ONCE` places whether or not there are so many, and the next word overwrites the surplus.
+    """
+    one, count = np.uint64(1), np.uint64(0)
     for i, word in enumerate(words):
+        at = count
+        count += _count_ones(word)
         while word:
-            without_lowest = word & (word - np.uint64(1))
-            lowest = word ^ without_lowest
-            # That is a power of two, so its place in the word is its exponent as a float: the bits above the 52 of the
-            # fraction, less their bias.
-            found[count] = 64 * i + (np.float64(lowest).view(np.int64) >> 52) - 1023
-            word, count = without_lowest, count + 1
+            for _ in range(AT_ONCE):
+                # Subtracting one clears the lowest set bit, and sets all those below it.
+                found[at] = 64 * i + np.int64(_count_ones(~word & (word - one)))
+                word &= word - one
+                at += one

@@ -1,8 +1,11 @@
+import json
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from scenefit import Mask
 from scenefit.bits import Bits
 
 
@@ -13,3 +16,8 @@ def test_bits_agree_with_numpy(masks):
         assert np.array_equal(both.mask(), a & b)
         assert both.places().tolist() == np.flatnonzero(a & b).tolist()
         assert both.total() == np.count_nonzero(a & b)
+
+
+def test_labels_of_a_mask_are_plain_values():
+    mask = Mask(np.eye(2, dtype=bool), {"ring": np.int64(3), "near": np.True_})
+    assert json.dumps(mask.labels) == '{"ring": 3, "near": true}'

@@ -12,7 +12,7 @@ from scenefit.errors import SceneError
 from scenefit.interfaces.component import Component, wrapped
 from scenefit.interfaces.obstacle import Obstacle
 from scenefit.scene import Scene
-from scenefit.tables import Array, Labels
+from scenefit.tables import Array, Cell, Labels
 
 MIN_VALID_FRACTION = 0.05
 """What kernels leave of a scan full of holes is no sample of the scene."""
@@ -51,7 +51,7 @@ class Mask:
         defined: Array | Bits | None = None,
         obstacle: Obstacle | None = None,
     ) -> None:
-        self.labels = labels or {}
+        self.labels = {name: _plain(value) for name, value in (labels or {}).items()}
         self.obstacle = obstacle
         self._pixels = _packed(pixels)
         self._defined = None if defined is None else _packed(defined)
@@ -71,6 +71,11 @@ class Mask:
     def defined(self) -> Array | None:
         """Where the detector could judge. None is everywhere."""
         return None if self._defined is None else self._defined.mask()
+
+
+def _plain(label: Cell) -> Cell:
+    """Labels are stored as JSON, which has no form for NumPy's scalars."""
+    return label.item() if isinstance(label, np.generic) else label
 
 
 def _packed(pixels: Array | Bits) -> Bits:

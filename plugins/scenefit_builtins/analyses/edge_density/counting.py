@@ -11,6 +11,8 @@ DISTANCES = np.concatenate([[0], 2 ** np.arange(-10, 20.5, 0.5), [np.inf]])
 """The edges of the bins in metres: half octaves from a millimetre to a thousand kilometres."""
 BINS = DISTANCES.size - 1
 """The length of both curves. That of elevation ends in empty bins."""
+STRIDE = 32
+"""So many pixels of a row are tested at once for the end of a run."""
 
 
 class Runs:
@@ -65,6 +67,12 @@ def _cut(distance: Array, edges: Array) -> tuple[Array, Array, Array]:
                 bin_ -= 1
             low, high = edges[bin_], edges[bin_ + 1]
             total, known = 0.0, 0
+            # Most runs are long, so they are taken in whole strides for as long as those lie within the bin.
+            while x + STRIDE <= row.size:
+                outside, stride_total, stride_known = _survey(row, x, low, high)
+                if outside:
+                    break
+                x, total, known = x + STRIDE, total + stride_total, known + stride_known
             while x < row.size and not (row[x] <= low or row[x] > high):
                 if not np.isnan(row[x]):
                     total += row[x]
@@ -73,6 +81,18 @@ def _cut(distance: Array, edges: Array) -> tuple[Array, Array, Array]:
             starts[runs + 1], bins[runs], means[runs] = y * row.size + x, bin_, total / max(known, 1)
             runs += 1
     return starts[: runs + 1], bins[:runs], means[:runs]
+
+
+@kernel(reorder=True)
+def _survey(row: Array, start: int, low: float, high: float) -> tuple[bool, float, int]:
+    """Whether any of `STRIDE` distances is outside a bin, their sum and how many are known. This loop vectorises."""
+    outside, total, known = False, 0.0, 0
+    for offset in range(STRIDE):
+        distance = row[np.uint64(start + offset)]
+        outside |= (distance <= low) | (distance > high)
+        total += 0.0 if np.isnan(distance) else distance
+        known += not np.isnan(distance)
+    return outside, total, known
 
 
 @kernel
