@@ -12,7 +12,7 @@ from scenefit.stats.parameters import Params, as_columns
 from scenefit.stats.sample import Sample, cell_levels
 from scenefit.tables import Array
 
-MOST_BINS = 48
+MOST_BINS, FEWEST_IN_BIN = 48, 4
 QUANTILES = 200
 PANEL_HEIGHT = 2.1
 LONG_TAIL = 30
@@ -42,7 +42,7 @@ def draw(distribution: Distribution, p: Params, sample: Sample) -> plotting.Figu
 
 def draw_densities(ax: Any, sample: Sample, models: Sequence[Model], colours: Sequence[str]) -> tuple[Any, list[Any]]:
     """Draw one row's density in some bins, and each model's mean density in the same. Give the points and curves."""
-    bins = sample.merged(sample.cuts(int(np.clip(np.sqrt(sample.n[0]), 6, MOST_BINS))))
+    bins = _bins(sample)
     assert bins.edges is not None
     edges, centres, shares = bins.edges[0], bins.values[0], bins.weights[0] / bins.n[0]
     widths = np.diff(edges)
@@ -69,6 +69,16 @@ def draw_densities(ax: Any, sample: Sample, models: Sequence[Model], colours: Se
     if centres.min() > 0 and centres.max() > LONG_TAIL * sample.quartiles[1, 0]:
         ax.set_xscale("log")
     return points, curves
+
+
+def _bins(sample: Sample) -> Sample:
+    """One row in bins that are finer in the tails, but hold enough values for a density."""
+    cuts = sample.cuts(int(np.clip(np.sqrt(sample.n[0]), 6, MOST_BINS)))[0]
+    below, kept = sample.cumulative[0, cuts], [0]
+    for place in range(1, cuts.size - 1):
+        if min(below[place] - below[kept[-1]], below[-1] - below[place]) >= FEWEST_IN_BIN:
+            kept.append(place)
+    return sample.merged(cuts[None, [*kept, -1]])
 
 
 def _quantiles(distribution: Distribution, p: Params, sample: Sample) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from scenefit import Array
+from scenefit import Array, Shape
 from scenefit.stats.parameters import Parameter
 
 REACH = math.log(1e6)
@@ -25,7 +25,7 @@ class Offset(Parameter):
 
 
 @dataclass(frozen=True)
-class OpenShape(Parameter):
+class OpenShape(Shape):
     """A shape that moves along its domain stretched to a whole line, so that no step leaves the domain.
 
     Parameters

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scenefit import Array, Location, Params, Scale
+from scenefit import Array, Location, Params, Scale, Shape
 from scenefit.stats import likelihood
 from scenefit.stats.parameters import Parameter
 from scenefit.stats.sample import Sample
@@ -80,7 +80,7 @@ class Form:
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """Each parameter's domain. SciPy judges a fixed shape, which may lie on the very end of its own."""
-        shapes = {name: self.free_shapes.get(name, Offset()) for name in self.shape_names}
+        shapes = {name: self.free_shapes.get(name, Shape()) for name in self.shape_names}
         return {**shapes, "loc": Location() if self._has_centre() else Offset(), "scale": Scale()}
 
     @cached_property
