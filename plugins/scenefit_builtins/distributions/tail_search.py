@@ -25,6 +25,8 @@ FEWEST_DISTINCT = 3
 """One exponent can match the shares of two distinct values exactly, so such a tail would always win."""
 RUNS, RUNS_IF_LONG, LONG = 1000, 200, 50_000
 """The samples that each bootstrap draws. It draws fewer if the values have more than `LONG` distinct magnitudes."""
+PASSES = (8**6, 8**5, 8**4, 8**3, 8**2, 8, 1)
+"""The strides of the passes over the candidates."""
 GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -128,38 +130,45 @@ def _search(low: Array, values: Array, counts: Array, discrete: bool) -> tuple[f
     """The start, exponent and distance of the best tail.
 
     Measuring every candidate in full would take time as the square of the cells. But a candidate has lost as soon as
-    one of its gaps exceeds the best distance so far. So candidates and cells are both taken in a scattered order,
-    which meets a good candidate early and a wide gap soon. The winner is the same.
+    one of its gaps exceeds the best distance so far. So sparse passes over the candidates come first, to set a high
+    bar, and each candidate is first tried at the cell that put its neighbour out. The winner is the same.
     """
-    size = low.size
-    from_here = np.append(np.cumsum(counts[::-1])[::-1], 0.0)
+    from_here = np.cumsum(counts[::-1])[::-1]
     logs_from_here = np.cumsum((counts * np.log(values))[::-1])[::-1]
-    candidates = min(int(np.count_nonzero(from_here >= FEWEST_VALUES)), size - FEWEST_DISTINCT + 1)
-    best, best_delta, best_distance = -1, math.nan, math.inf
-
-    first, widest, stride = 0, 0, _scattering_stride(max(candidates, 1))
-    for _ in range(candidates):
-        first = (first + stride) % candidates
-        x_min = low[first] + 0.5 if discrete else low[first]
-        mean_log = logs_from_here[first] / from_here[first] - math.log(x_min)
-        if not mean_log > 0:  # The values differ only in their last digits.
-            continue
-        delta = _discrete_exponent(mean_log, x_min) if discrete else 1 / mean_log
-
-        # The cell that put the last candidate out is the likeliest to put this one out too.
-        cells, distance = size - first, 0.0
-        cell, cell_stride = max(widest, first), _scattering_stride(cells)
-        for _ in range(cells):
-            # As in the authors' program for continuous values, the cdfs are compared just below each value.
-            gap = abs(from_here[cell] / from_here[first] - _beyond(low[cell], low[first], delta, discrete))
-            if gap > distance:
-                distance, widest = gap, cell
-                if distance > best_distance:
-                    break
-            cell = first + (cell - first + cell_stride) % cells
-        if distance < best_distance or (distance == best_distance and first < best):
-            best, best_delta, best_distance = first, delta, distance
+    candidates = min(int(np.count_nonzero(from_here >= FEWEST_VALUES)), low.size - FEWEST_DISTINCT + 1)
+    best, best_delta, best_distance, widest = -1, math.nan, math.inf, 0
+    for stride in PASSES:
+        for first in range(0, candidates, stride):
+            x_min = low[first] + 0.5 if discrete else low[first]
+            mean_log = logs_from_here[first] / from_here[first] - math.log(x_min)
+            if first == best or not mean_log > 0:  # The values may differ only in their last digits.
+                continue
+            delta = _discrete_exponent(mean_log, x_min) if discrete else 1 / mean_log
+            distance, widest = _distance(low, from_here, first, delta, discrete, max(widest, first), best_distance)
+            if distance < best_distance or (distance == best_distance and first < best):
+                best, best_delta, best_distance = first, delta, distance
     return (low[best], best_delta, best_distance) if best >= 0 else (math.nan, math.nan, math.nan)
+
+
+@kernel
+def _distance(
+    low: Array, from_here: Array, first: int, delta: float, discrete: bool, cell: int, enough: float
+) -> tuple[float, int]:
+    """The widest gap between the tail from the cell `first` and its law, and where it lies.
+
+    The cells are taken in a scattered order from `cell` on, until a gap is more than `enough`. As in the authors'
+    program for continuous values, the cdfs are compared just below each value.
+    """
+    cells, stride, distance, widest = low.size - first, 0, 0.0, cell
+    for _ in range(cells):
+        gap = abs(from_here[cell] / from_here[first] - _beyond(low[cell], low[first], delta, discrete))
+        if gap > distance:
+            distance, widest = gap, cell
+            if distance > enough:
+                break
+        stride = stride or _scattering_stride(cells)
+        cell = first + (cell - first + stride) % cells
+    return distance, widest
 
 
 @kernel

@@ -115,6 +115,12 @@ def test_the_floor_and_rounding_agree_with_scipys_censored_fit():
     assert list(scenefit.fit(whole, stats.t).params.values()) == pytest.approx(stats.t.fit(intervals), abs=2e-3)
 
 
+def test_an_end_may_lie_on_the_edge_of_a_rounded_value():
+    counts = np.random.default_rng(0).zipf(2.5, 2000)
+    geometric_scale = 1 / np.log(counts.mean() / (counts.mean() - 1))
+    assert scenefit.fit(counts, stats.expon).params == pytest.approx({"loc": 0.5, "scale": geometric_scale}, rel=1e-5)
+
+
 @pytest.mark.parametrize("name", ["gamma", "expon", "t"])
 @pytest.mark.parametrize(("factor", "offset"), [(1e-20, 0), (1, 1e9)])
 def test_the_unit_and_the_origin_do_not_matter(name, factor, offset):

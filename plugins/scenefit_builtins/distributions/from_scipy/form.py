@@ -32,6 +32,7 @@ CORNERED = frozenset({"loglaplace", "trapezoid", "triang"})
 """Their densities have a corner elsewhere, which a second difference either misses or takes for a sharp bend."""
 RIDGE = 1e-4
 """An eigenvalue of the scores' correlations below which it is lost in the errors of second differences."""
+SHARP_BEND = 10
 FAR_FROM_ZERO = 1e5
 """In spreads. Values so far out keep too few digits for second differences."""
 
@@ -155,7 +156,10 @@ class Form:
         products = likelihood.information(scores, sample)
         on_ridge = (_least_eigenvalue(products) < RIDGE) & (_least_eigenvalue(curvature) < 10 * RIDGE)
         is_far = (np.abs(sample.quartiles[1]) > FAR_FROM_ZERO * sample.spread) & bool(self.anchors)
-        misleads = on_ridge | is_far | (self.name in CORNERED)
+        # An end that lies on the edge of a rounded value's interval makes a corner too.
+        bends_sharply = (np.einsum("rii->ri", curvature) > SHARP_BEND * np.einsum("rii->ri", products)).any(axis=1)
+        is_on_edge = bends_sharply & (sample.rounded and bool(self.anchors))
+        misleads = on_ridge | is_far | is_on_edge | (self.name in CORNERED)
         return np.where(misleads[:, None, None], products, curvature)
 
     def _has_centre(self) -> bool:

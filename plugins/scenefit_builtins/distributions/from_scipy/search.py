@@ -5,7 +5,8 @@ Two things make that hard. Nothing is known of the shapes, so the search starts 
 varies the margin between that end and the nearest value, on a log scale, where no step can shut a value out.
 """
 
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -48,6 +49,7 @@ class ByMargins:
 
     family: Distribution
     form: Form
+    held_margins: tuple[str, ...] = ()
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -55,7 +57,7 @@ class ByMargins:
 
     @cached_property
     def estimated(self) -> list[str]:
-        held = {*self.fixed, *self.form.anchors.values()}
+        held = {*self.fixed, *self.form.anchors.values(), *self.held_margins}
         return [name for name in self.parameters if name not in held]
 
     @property
@@ -140,10 +142,9 @@ def maximise(family: Distribution, form: Form, quartiles: Array, sample: Sample)
     found = chosen(summits, highest * len(sample) + rows)
 
     fine = sample if sample.weights.shape[1] <= MOST_RAW or sample.rounded else sample.condensed
-    found = searched.climb(fine, found, 1e-11)
-    if searched.estimated:
-        lost = _is_lost(searched, fine, found)
-        found |= {name: np.where(lost, np.nan, found[name]) for name in ("loc", "scale", "spread")}
+    start, found = found, _true_summit(searched, fine, found)
+    if sample.rounded:
+        found = _best_with_ends_on_edges(searched, sample, start, found)
     if isinstance(form.parameters["loc"], Location) and "loc" not in form.fixed:
         return peaks.settled(family, sample, searched.plain(found))
     return _settled_at_ends(searched, fine, found)
@@ -194,6 +195,35 @@ def _starts(searched: ByMargins, quartiles: Array, sample: Sample) -> Params:
             p[MARGINS[side]] = np.clip(p[MARGINS[side]], MARGIN.low, MARGIN.high)
     p |= dict(zip(EXTREMES, extremes, strict=True)) | {"spread": sample.spread}
     return {name: np.broadcast_to(value, (quartiles.shape[1], len(sample))) for name, value in p.items()}
+
+
+def _true_summit(searched: ByMargins, sample: Sample, start: Params) -> Params:
+    """The summit above each row's `start` to full precision, and NaN where the search is lost."""
+    found = searched.climb(sample, start, 1e-11)
+    if not searched.estimated:
+        return found
+    lost = _is_lost(searched, sample, found)
+    # The shapes stay, since one at a bound tells why.
+    return found | {name: np.where(lost, np.nan, found[name]) for name in ("loc", "scale", "spread")}
+
+
+def _best_with_ends_on_edges(searched: ByMargins, sample: Sample, start: Params, found: Params) -> Params:
+    """The better of `found` and the fits to rounded values whose support ends just where an outermost interval does.
+
+    If the density does not fall to zero at an end, the likelihood has a corner there, on which Newton's method stalls.
+    """
+    assert sample.edges is not None
+    widths, rows = np.diff(sample.edges), np.arange(len(sample))
+    on_edge = {MARGINS[side]: widths[rows, sample.span[side]] / sample.spread for side in searched.form.anchors}
+    for held in [names for count in (1, 2) for names in itertools.combinations(on_edge, count)]:
+        rival = _true_summit(
+            replace(searched, held_margins=held), sample, start | {name: on_edge[name] for name in held}
+        )
+        # It must beat the `start` too, or it would stand in for a search that was lost on higher ground.
+        to_beat = np.maximum(searched.heights(sample, found), searched.heights(sample, start))
+        is_better = searched.heights(sample, rival) >= to_beat
+        found = {name: np.where(is_better, rival[name], found[name]) for name in found}
+    return found
 
 
 def _is_lost(searched: ByMargins, sample: Sample, found: Params) -> Array:

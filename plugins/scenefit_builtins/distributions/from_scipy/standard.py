@@ -19,6 +19,7 @@ CIRCULAR = frozenset({"vonmises"})
 """Its density repeats along the line, and so has no integral."""
 SLOW_TAILS = frozenset({"skewnorm", "genhyperbolic", "geninvgauss"})
 """Their own cdfs integrate value by value. The core's quadrature takes all values at once."""
+LOG_TINY = float(np.log(np.finfo(float).tiny))
 LOG_EPSILON = float(np.log(np.finfo(float).eps))
 
 
@@ -74,16 +75,20 @@ class Standard:
         return self._evaluate(self.scipy.logpdf, z, shapes)
 
     def log_tails(self, z: Array, shapes: Sequence[Array]) -> tuple[Array, Array]:
-        """log P(Z ≤ z) and log P(Z > z). SciPy's own logcdf solves for the median at every value, which is slow."""
+        """log P(Z ≤ z) and log P(Z > z)."""
+        return self._log_tail("cdf", z, shapes), self._log_tail("sf", z, shapes)
+
+    def _log_tail(self, name: str, z: Array, shapes: Sequence[Array]) -> Array:
+        """SciPy's own log of a tail is asked for only far out, since as a rule it solves for the median each time."""
         with np.errstate(all="ignore"):
-            below, above = (np.log(self._evaluate(tail, z, shapes)) for tail in (self.scipy.cdf, self.scipy.sf))
-        lost_below, lost_above = ~(below > -np.inf), ~(above > -np.inf)
-        if lost_below.any() or lost_above.any():
-            # Where a tail is too small for a float, its log is that of the density, to leading order.
-            far = np.minimum(self.logpdf(z, shapes), LOG_EPSILON)
-            far = np.where((z <= self.ends(shapes)[0]) | (z >= self.ends(shapes)[1]), -np.inf, far)
-            below, above = np.where(lost_below, far, below), np.where(lost_above, far, above)
-        return np.minimum(below, 0), np.minimum(above, 0)
+            tail = np.asarray(np.log(self._evaluate(getattr(self.scipy, name), z, shapes)))
+        low, high = self.ends(shapes)
+        if (far := ~(tail > LOG_TINY) & (low < z) & (z < high)).any():
+            z, *shapes = (np.broadcast_to(each, far.shape)[far] for each in (z, *shapes))
+            own = self._evaluate(getattr(self.scipy, f"log{name}"), z, shapes)
+            # Where that underflows too, the log of the tail is that of the density, to leading order.
+            tail[far] = np.where(own > -np.inf, own, np.minimum(self.logpdf(z, shapes), LOG_EPSILON))
+        return np.minimum(tail, 0)
 
     def quantile(self, u: Array, shapes: Sequence[Array]) -> Array:
         """The inverse of the cdf."""
