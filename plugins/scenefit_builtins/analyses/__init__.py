@@ -4,6 +4,7 @@ from scenefit import Component
 from scenefit_builtins.analyses.binned_means.analysis import BinnedMeans
 from scenefit_builtins.analyses.brisque.analysis import Brisque
 from scenefit_builtins.analyses.contrast.analysis import Contrast
+from scenefit_builtins.analyses.depth_scores import DepthScores
 from scenefit_builtins.analyses.edge_density.analysis import EdgeDensity
 from scenefit_builtins.analyses.edge_maps.analysis import EdgeMaps
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
@@ -21,6 +22,7 @@ COMPONENTS: list[type[Component]] = [
     BinnedMeans,
     EdgeDensity,
     EdgeMaps,
+    DepthScores,
     FitOverlay,
     RangePriorAnalysis,
     Stimuli,
