@@ -1,5 +1,6 @@
 """Several fits to the same feature side by side, such as range gradients at strong, weak and non-edges."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,8 @@ from scenefit import Analysis, Feature, Measurement, Plot, Results, Scene
 from scenefit.interfaces.presenting import Chart, Finding, Trace
 from scenefit.text import first_few, joined, listed, number
 from scenefit_builtins.analyses.fit.analysis import FitAnalysis
-from scenefit_builtins.analyses.fit.report import charts, estimates, reading
+from scenefit_builtins.analyses.fit.report import charts, estimates, own_fits, reading
+from scenefit_builtins.analyses.fit.report.own_fits import OwnLead
 from scenefit_builtins.analyses.fit.report.reading import Values
 from scenefit_builtins.analyses.fit.report.sentences import capitalised, compared, contest, quoted
 from scenefit_builtins.display_names import labels_text
@@ -28,6 +30,7 @@ class Overlay(NamedTuple):
     name: str
     feature: Feature
     selections: Selections
+    own_leads: Mapping[str, OwnLead]
 
 
 class FitOverlay(Analysis):
@@ -55,6 +58,7 @@ class FitOverlay(Analysis):
 
 def _overlays(results: Results) -> list[Overlay]:
     by_feature: dict[Feature, dict[str, Values]] = {}
+    own_leads: dict[Feature, dict[str, OwnLead]] = defaultdict(dict)
     for analysis in results.experiment.analyses:
         if not (isinstance(analysis, FitAnalysis) and analysis.per == "collection"):
             continue
@@ -64,8 +68,14 @@ def _overlays(results: Results) -> list[Overlay]:
                 place = (
                     joined(analysis.where.subject if analysis.where else "", labels_text(values.labels)) or "all pixels"
                 )
-                selections[f"{place} ({analysis.name})" if place in selections else place] = values
-    return [Overlay(f"densities-{place}", *each) for place, each in enumerate(by_feature.items(), 1)]
+                place = f"{place} ({analysis.name})" if place in selections else place
+                selections[place] = values
+                if lead := next(own_fits.leads(results, analysis.name, values.labels), None):
+                    own_leads[analysis.feature][place] = lead
+    return [
+        Overlay(f"densities-{position}", feature, selections, own_leads[feature])
+        for position, (feature, selections) in enumerate(by_feature.items(), 1)
+    ]
 
 
 def _fitted_models(selections: Selections) -> list[str]:
@@ -99,14 +109,19 @@ def _shapes(overlay: Overlay) -> str:
 
 
 def _better_model(overlay: Overlay) -> str:
-    """The contest at the first selection, and any other selection that has another winner."""
-    leads = {place: next(estimates.leads(values), None) for place, values in overlay.selections.items()}
-    known = {place: lead for place, lead in leads.items() if lead and not lead.on_tails}
-    if not known:
+    """The contest at the first selection, and any other selection that has another winner.
+
+    Scenes' own fits decide where there are any, since pooling scenes of unlike scale blurs a contest.
+    """
+    quantity = overlay.feature.quantity
+    contests = {place: (lead.better, lead.claim(quantity)) for place, lead in overlay.own_leads.items()}
+    for place, values in () if contests else overlay.selections.items():
+        if (lead := next(estimates.leads(values), None)) and not lead.on_tails:
+            contests[place] = lead.better, contest(lead.better, lead.worse, f"the {quantity}", lead.bits)
+    if not contests:
         return ""
-    (place, lead), *others = known.items()
-    claim = contest(lead.better, lead.worse, f"the {overlay.feature.quantity}", lead.bits)
-    exceptions = [elsewhere for elsewhere, other in others if other.better != lead.better]
+    (place, (winner, claim)), *others = contests.items()
+    exceptions = [elsewhere for elsewhere, (better, _) in others if better != winner]
     return joined(f"at {place}, {claim}", f"it is behind at {first_few(exceptions, 2)}" if exceptions else "", by="; ")
 
 
@@ -116,7 +131,7 @@ def _figure(results: Results, overlay: Overlay) -> Plot:
 
     models = _fitted_models(overlay.selections)[:MOST_MODELS] or [""]
     if len(reading.measured_names(results)) == 1:
-        models = models[-1:]  # Drawing takes most of the time of a run on one scene.
+        models = models[:1]  # Drawing takes most of the time of a run on one scene.
     colours = charts.model_colours(results, *overlay.selections)
     drawn = [_chart(overlay, model, colours) for model in models]
     figure, axes = subplots(

@@ -45,3 +45,11 @@ def test_a_second_estimator_of_one_family_does_not_widen_the_gaps_interval():
     twice = run([{"type": GGD, "estimator": "moments"}, GGD, BURR], PICTURES[:1] * 2 + PICTURES[1:3] * 2).fits[columns]
     assert np.isfinite(alone[0]).all()
     np.testing.assert_allclose(twice, alone[[0, 0, 1]])
+
+
+def test_the_overlay_goes_by_the_scenes_own_fits():
+    fit = {"type": "fit", "per": "collection", "feature": "luminance", "distributions": [GGD, BURR]}
+    results = scenefit.run({"analyses": [fit, {"type": "fit_overlay"}]}, list(map(scenefit.Scene, PICTURES)), jobs=1)
+    sentence = str(next(results.experiment.analyses[1].findings(results)))
+    assert "the Burr XII fits a scene's own luminance better than the one-sided GGD" in sentence
+    assert sentence.endswith("it is ahead in 6 of those scenes.")
