@@ -18,6 +18,7 @@ from scenefit.interfaces.source import Listing, PassedOver, Source
 from scenefit.pixels import is_pillow
 from scenefit.scene import Scene
 from scenefit.spec.experiment import SourceLike, resolve_source
+from scenefit.storage.copies import needless_copies
 from scenefit.storage.folder import output_test, written_files
 from scenefit.storage.store import FILE_NAME
 from scenefit.tables import Array
@@ -86,8 +87,11 @@ def list_entries(source: Source, out: Path | None = None) -> Listing:
     listing, is_output = source.scan(), output_test()
     paths = getattr(source, "paths", ())
     entries, outputs = [], dict[Path, PassedOver]()
+    # A manifest lists each file on purpose, but a folder may just happen to hold what `match` copied.
+    has_folder = any(Path(path).is_dir() for path in paths)
+    copies = needless_copies({Path(entry.files[0]) for entry in listing.entries if entry.files and has_folder})
     for entry in listing.entries:
-        if entry.files and is_output(file := Path(entry.files[0])):
+        if entry.files and (is_output(file := Path(entry.files[0])) or file in copies):
             outputs.setdefault(file, PassedOver(entry.name, WRITTEN, str(file)))
         elif entry.name.isascii() and entry.group.isascii():
             entries.append(entry)

@@ -1,7 +1,5 @@
 """Hands over the scenes that `match` chose: as a manifest, and as copies in a folder for each set."""
 
-import contextlib
-import filecmp
 import json
 import os
 import re
@@ -16,11 +14,9 @@ from scenefit.errors import ScenefitError, SpecError
 from scenefit.sets.inputs import PART_OF_FILE, ManifestRow
 from scenefit.sets.scene_set import SceneSet
 from scenefit.spec.paths import way
-from scenefit.storage.folder import is_export_name
+from scenefit.storage.copies import COPIES, intact_copies, same_content
 from scenefit.text import count_of
 
-COPIES = ".scenefit-copies"
-"""A JSON file that lists the copies in its folder, each with the way to its original."""
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*\x00-\x1f]')
 """On Windows, which allows the least."""
 
@@ -41,7 +37,7 @@ class ChosenFiles:
     def __init__(self, sets: Sequence[SceneSet], folder: Path, copy: bool) -> None:
         self._sets, self._folder = sets, folder.absolute()
         self._rows = [[each.input.manifest_row(position) for position in each.positions] for each in sets]
-        self._earlier_copies = self._intact_copies()
+        self._earlier_copies = intact_copies(self._folder)
         self._copies = self._plan_copies() if copy else {}
         """By set and original, where its copy goes."""
 
@@ -103,21 +99,11 @@ class ChosenFiles:
     def _refuse_to_replace(self, copy: Path, original: Path) -> None:
         if copy.resolve() == original.resolve():
             problem = "is the chosen file itself"
-        elif os.path.lexists(copy) and copy not in self._earlier_copies and not _same_content(copy, original):
+        elif os.path.lexists(copy) and copy not in self._earlier_copies and not same_content(copy, original):
             problem = "is another file, and a copy never replaces one"
         else:
             return
         raise SpecError(f"{copy.relative_to(self._folder.parent)} {problem}; choose another folder")
-
-    def _intact_copies(self) -> set[Path]:
-        """The copies of an earlier choice that can go without loss, since their originals are there and the same."""
-        with contextlib.suppress(
-            OSError, ValueError, AttributeError, TypeError
-        ):  # There is no record that we can read.
-            record = json.loads((self._folder / COPIES).read_text("utf-8"))
-            pairs = [(self._folder / name, self._folder / to) for name, to in record.items() if is_export_name(name)]
-            return {copy for copy, original in pairs if _same_content(copy, original) and not copy.samefile(original)}
-        return set()
 
 
 def portable_name(scene: str, folder: Path) -> str:
@@ -141,10 +127,6 @@ def _whole_pictures(scene_set: SceneSet, rows: list[ManifestRow]) -> list[Path]:
             "A run's pictures must be where they were, seen from its folder. A table names them in a column `image`"
         )
     return pictures
-
-
-def _same_content(first: Path, second: Path) -> bool:
-    return first.is_file() and second.is_file() and filecmp.cmp(first, second, shallow=False)
 
 
 def _copy_whole(original: Path, copy: Path) -> None:

@@ -155,7 +155,7 @@ class RunInput(Input):
     def manifest_rows(self) -> dict[str, ManifestRow]:
         """By scene, for those that the run's source still lists."""
         try:
-            source = self.results.experiment.source
+            source = self.results.source
             if source is None:
                 return {}
             return {entry.name: _manifest_row(source, entry) for entry in source.scan().entries}

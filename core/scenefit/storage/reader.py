@@ -14,9 +14,9 @@ import numpy as np
 
 from scenefit.errors import ScenefitError, SpecError, suggestion
 from scenefit.interfaces.analysis import Analysis
-from scenefit.interfaces.source import Entry
+from scenefit.interfaces.source import Entry, Source
 from scenefit.spec.differences import spec_digest
-from scenefit.spec.experiment import Experiment, resolve
+from scenefit.spec.experiment import Experiment, resolve, resolve_source
 from scenefit.spec.paths import Ways
 from scenefit.storage import format_1
 from scenefit.storage.assembly import Tables
@@ -102,6 +102,13 @@ class StoredResults:
         """The spec as objects. Unlike the tables, it needs the plugins that it names."""
         self._experiment = self._experiment or resolve(self.spec)
         return self._experiment
+
+    @cached_property
+    def source(self) -> Source | None:
+        """What read the scenes, or None if they came from Python. It needs no plugin but its own."""
+        if self.from_python or self.spec["source"] is None:
+            return None
+        return self._experiment.source if self._experiment else resolve_source(self.spec["source"], [])
 
     @property
     def digest(self) -> str:
@@ -280,9 +287,9 @@ class StoredResults:
     def _read_again(self, scene: str, size: int) -> bytes | None:
         if not self.spec.get("pictures", True) or scene not in self._entries:
             return None
-        assert self.experiment.source is not None
+        assert self.source is not None
         try:
-            return jpeg_thumbnail(self.experiment.source.load(self._entries[scene]), size)
+            return jpeg_thumbnail(self.source.load(self._entries[scene]), size)
         except (ScenefitError, OSError, ValueError):
             return None
 
@@ -290,8 +297,8 @@ class StoredResults:
     def _entries(self) -> dict[str, Entry]:
         """The scenes that the source lists now, by name."""
         with contextlib.suppress(ScenefitError, OSError):  # The files, or the plugin that reads them, are away.
-            if self.experiment.source and not self.from_python:
-                return {entry.name: entry for entry in self.experiment.source.scan().entries}
+            if self.source:
+                return {entry.name: entry for entry in self.source.scan().entries}
         return {}
 
     @property

@@ -54,6 +54,24 @@ def test_the_manifest_gives_the_chosen_scenes_again(project, copy):
     assert not any(cell.startswith(("=", "-")) for cell in cells)
 
 
+def test_copies_among_the_inputs_count_only_without_their_originals(project):
+    match("results").save("photos/chosen", copy=True)
+    assert len(list(scenefit.read("images", "photos"))) == 24
+    assert len(list(scenefit.read("images", "photos/chosen"))) == 12
+
+
+def test_files_are_found_without_the_analysis_that_a_notebook_defined(project):
+    class Unregistered(scenefit.Analysis):
+        type: str = "unregistered"
+
+        def measure(self, scene):
+            return scenefit.Measurement(columns={"mu": scene.luminance.mean()})
+
+    scenefit.run({"source": "images", "analyses": [Unregistered()]}, "photos", "own", jobs=1)
+    match("own").save("out", copy=True)
+    assert len(copies("out")) == 12
+
+
 def test_copies_run_as_pictures_and_follow_the_latest_choice(project):
     match("results").save("out", copy=True)
     before = copies("out")
