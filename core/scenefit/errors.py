@@ -1,6 +1,7 @@
 """Errors whose message is written for the user, and is shown without a traceback."""
 
 import difflib
+import re
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -36,6 +37,18 @@ def suggestion(word: str, valid: Iterable[str]) -> str:
         return "there are none to choose from"
     shown = choices if len(choices) <= MOST_CHOICES else [*choices[:MOST_CHOICES], "…"]
     return f"choose from {', '.join(shown)}"
+
+
+def cause_of_failure(scene: str, message: str) -> str:
+    """Take a scene's name out of the message on its failure, so that scenes which failed alike read the same.
+
+    Examples
+    --------
+    >>> cause_of_failure("clips/a.mp4#000007", "cannot read a.mp4: it is cut short")
+    'cannot read the file: it is cut short'
+    """
+    file = re.sub(r"#\d+$", "", scene.rpartition("/")[2])  # A page or frame has its number after its file's name.
+    return message.removeprefix(f"scene {scene!r}: ").replace(f" {file}:", " the file:", 1)
 
 
 def describe(error: BaseException) -> str:

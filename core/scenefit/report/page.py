@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from scenefit.errors import ScenefitError
+from scenefit.errors import ScenefitError, cause_of_failure
 from scenefit.report.content import Content
 from scenefit.report.embedding import data_url
 from scenefit.report.methods import compose_methods
@@ -226,7 +226,5 @@ def _scenes_by_failure(results: StoredResults) -> dict[str, list[str]]:
     """Give each reason for failing once, with the scenes that it holds for."""
     scenes: dict[str, list[str]] = {}
     for scene, message in list(results.failures.items())[:MOST_FAILURES]:
-        # The page names the scenes, and without their names equal reasons read the same. Format 1 has the prefix.
-        reason = message.removeprefix(f"scene {scene!r}: ").replace(f" {Path(scene).name}: ", " it: ")
-        scenes.setdefault(reason, []).append(scene)
+        scenes.setdefault(cause_of_failure(scene, message), []).append(scene)
     return scenes

@@ -8,11 +8,11 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from numbers import Integral
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from scenefit import white_level
-from scenefit.errors import SceneError, SpecError
+from scenefit.errors import SceneError, SpecError, cause_of_failure
 from scenefit.interfaces import registry
 from scenefit.interfaces.analysis import Analysis
 from scenefit.interfaces.source import Entry, Listing
@@ -151,9 +151,7 @@ def list_failures(failures: Mapping[str, str], limit: int = 5) -> list[str]:
     """A line for each cause, with the scenes that it befell."""
     by_cause: dict[str, list[str]] = {}
     for name, message in failures.items():
-        # The line starts with the name. Without it in the message too, scenes that failed alike share a line.
-        cause = message.replace(f" {PurePosixPath(name).name}:", " the file:", 1)
-        by_cause.setdefault(cause, []).append(name)
+        by_cause.setdefault(cause_of_failure(name, message), []).append(name)
     causes = list(by_cause.items())
     lines = [f"{first_few(names, 3)}: {cause}" for cause, names in causes[:limit]]
     if others := sum(len(names) for _, names in causes[limit:]):

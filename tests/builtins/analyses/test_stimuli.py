@@ -142,3 +142,10 @@ def test_the_report_goes_by_group_and_remarks_on_sizes(tmp_path):
     assert highest["sharp"] > 5 * highest["blurred"]
     assert "differ in size" in next(results.experiment.analyses[0].notes(results))
     assert set(results.figures()) == {"stimuli-by-group", "stimuli-spectra"}
+
+
+@pytest.mark.parametrize(("side", "is_noted"), [(96, True), (128, False)])
+def test_a_share_of_high_frequencies_that_must_be_one_is_noted(side, is_noted):
+    results = scenefit.run("stimuli", np.random.default_rng(0).random((side, 200)))
+    assert (results.scenes.high_frequency_share[0] == pytest.approx(1)) == is_noted
+    assert ("says nothing" in " ".join(results.experiment.analyses[0].notes(results))) == is_noted

@@ -106,12 +106,13 @@ def methods(scenes: "pd.DataFrame", channels: Sequence[str], radii: tuple[float,
         otherwise = "" if known.all() else " (or the whole picture, where the viewing geometry was unknown)"
         where = [f"within {radius:g}° of the centre{otherwise}" for radius in radii]
     fine, coarse = (listed(map(str, sigmas)) for sigmas in (PARVO, MAGNO))
+    ground = " In the colour channels, any plain ground was freed of noise." if list(channels) != ["grey"] else ""
     return (
         f"Local contrast ({weights}) followed the model of the lateral geniculate nucleus in LGNstatistics (Ghebreab "
         "et al. 2009; Scholte et al. 2009; Groen et al. 2013): the magnitude of second Gaussian derivatives, "
         "normalised by its local variation, at the finest scale where it passed that script's noise threshold. Flat "
         f"areas had no contrast. Contrast energy (CE) is its mean for σ = {fine} pixels {where[0]}. Spatial coherence "
-        f"(SC) is its mean over its standard deviation for σ = {coarse} pixels {where[1]}."
+        f"(SC) is its mean over its standard deviation for σ = {coarse} pixels {where[1]}.{ground}"
     )
 
 

@@ -97,6 +97,7 @@ class Stimuli(Analysis):
     def notes(self, results: Results) -> Iterator[str]:
         scenes = measured(results, self)
         yield from as_shown.notes(scenes)
+        yield from report.notes(scenes)
         yield from lgn_report.geometry_notes(scenes, self.radii)
 
     def figures(self, results: Results) -> Iterator[Plot]:

@@ -8,9 +8,9 @@ import numpy as np
 from scenefit import Array, Plot
 from scenefit.interfaces.presenting import Chart, Trace
 from scenefit.report.standard import ALL_SCENES, shown_groups
-from scenefit.text import shortened
+from scenefit.text import count_of, shortened
 from scenefit_builtins.analyses.stimuli.profiles import FREQUENCIES
-from scenefit_builtins.filters.spectrum import ORIENTATIONS
+from scenefit_builtins.filters.spectrum import FEWEST_CYCLES, HIGH_FROM, ORIENTATIONS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +34,17 @@ METHODS = {
     "σ = 1.5 pixels.",
 }
 """By a column that shows whether it was done, each step's sentence."""
+
+
+def notes(scenes: "pd.DataFrame") -> Iterator[str]:
+    """Say if pictures are too small to have any low frequencies."""
+    side = FEWEST_CYCLES / HIGH_FROM
+    is_small = (scenes[["width", "height"]].min(axis=1) <= side) & scenes["high_frequency_share"].notna()
+    if is_small.any():
+        yield (
+            f"The high-frequency share is 1, and says nothing, where a side is {side:.0f} pixels or less, as in "
+            f"{is_small.sum():,} of {count_of(len(scenes), 'picture')}. The spectrum has no lower frequencies there."
+        )
 
 
 def spectra(by_frequency: "pd.DataFrame", by_orientation: "pd.DataFrame", every_group: "pd.Series") -> Iterator[Plot]:
