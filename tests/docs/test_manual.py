@@ -15,12 +15,14 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
+from typer.main import get_command
 from typer.testing import CliRunner
 
 from scenefit.cli.main import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OTHER_PAGES = [ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("examples/**/README.md"))]
 BLOCK = re.compile(r"^```(?P<language>\w*)(?: title=\"(?P<title>[^\"]+)\")?\n(?P<code>.*?)^```$", re.S | re.M)
 COMMAND = re.compile(r"^[^\n]*<<-? ?['\"]?(\w+)['\"]?[^\n]*\n.*?^\1$|^[^#\s](?:[^\n]*\\\n)*[^\n]*", re.S | re.M)
 SET_UP = re.compile(r"(make|git|cd|source|\.|\S*pip|\S*python3? -m (pip|venv))\s")
@@ -42,6 +44,16 @@ def test_the_code_runs(page, scratch):
         elif block["language"] == "sh":
             for command in COMMAND.finditer(block["code"]):
                 shell.run(command[0])
+
+
+@pytest.mark.parametrize("command", re.findall(r"\| `scenefit ([^`]+)` \|", PAGES[0].read_text("utf-8")))
+def test_the_commands_in_the_readme_table_are_understood(command):
+    """They are only parsed, since the pages that they link to run them."""
+    name, *arguments = shlex.split(command)
+    given = get_command(app).commands[name].make_context(name, list(arguments)).params
+    if name == "run":
+        settings = [part for setting in given["settings"] or () for part in ("--set", setting)]
+        assert CliRunner().invoke(app, ["validate", arguments[0], *settings]).exit_code == 0
 
 
 class Shell:
@@ -71,7 +83,7 @@ class Shell:
         assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
 
 
-@pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("examples/*.md")], ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize("page", [*PAGES, *OTHER_PAGES], ids=lambda page: str(page.relative_to(ROOT)))
 def test_the_links_lead_somewhere(page):
     broken = []
     for link in re.findall(r"\]\((?!\w+:)([^)\s]+)", re.sub(r"`[^`\n]*`", "", prose(page))):
