@@ -114,7 +114,8 @@ class BinnedMeans(Analysis):
         for scene in measured:
             coverage.add(scene)
             groups.add(scene)
-            for key, counts in _unpacked(scene, columns=slice(1)):
+            for key, found in _unpacked(scene):
+                counts = Cells(found.index, found.sums[:, :1].astype(float))
                 pooled[key] = pooled[key] + counts if key in pooled else counts
         borders = {key: found.equal_counts(self._bins(found.counts.sum())) for key, found in pooled.items()}
 
@@ -224,16 +225,14 @@ def _packed(found: Sequence[Cells]) -> dict[str, Array]:
     return {
         "stops": np.cumsum([part.index.size for part in found]),
         "index": np.concatenate([part.index for part in found]),
-        # Half the size, and still exact for counts up to 16 million pixels of one value.
-        "sums": np.concatenate([part.sums for part in found], dtype=np.float32),
+        "sums": np.concatenate([part.sums for part in found]),
     }
 
 
-def _unpacked(scene: Measured, columns: slice = slice(None)) -> Iterator[tuple[Key, Cells]]:
-    """Each selection's cells, from `_packed`, with some `columns` of their sums."""
+def _unpacked(scene: Measured) -> Iterator[tuple[Key, Cells]]:
+    """Each selection's cells, from `_packed`."""
     if not (arrays := scene.measurement.arrays):
         return
-    sums = np.ascontiguousarray(arrays["sums"][:, columns], float)
     stops = arrays["stops"].tolist()
     for key, start, stop in zip(selections.used_keys(scene), [0, *stops[:-1]], stops, strict=True):
-        yield key, Cells(arrays["index"][start:stop], sums[start:stop])
+        yield key, Cells(arrays["index"][start:stop], arrays["sums"][start:stop])

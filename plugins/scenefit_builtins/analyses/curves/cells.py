@@ -32,7 +32,8 @@ class Cells:
     index : ndarray of int32
         Each cell's number, from `cell_of`.
     sums : ndarray of shape (cells, columns)
-        Each cell's count, the sum of the value that decides the cell, and the sums of any other values.
+        Each cell's count, the sum of the value that decides the cell, and the sums of any other values. One
+        scene's are added in float64 and kept in float32, which is exact for counts up to 16 million pixels.
     """
 
     index: Array
@@ -54,7 +55,7 @@ class Cells:
 
     def equal_counts(self, bins: int) -> Array:
         """Find the first cells of at most `bins` runs, as equal in count as ties allow, and the cell past the last."""
-        return _equal_counts(self.index, self.sums, bins)
+        return _equal_counts(self.index, self.counts.astype(float), bins)
 
     def between(self, borders: Array) -> Array:
         """Add up the cells from each of `borders` up to the next. The result has the shape (columns, bins)."""
@@ -96,7 +97,7 @@ def _sum(maps: tuple[Array, ...], places: Array, bits: int) -> tuple[Array, Arra
             table[row, which + 1] += maps[which][place]
 
     # Copy the rows out in order. An empty one is overwritten by the next, which is quicker than a branch.
-    index, sums = np.empty(rows_used, np.int32), np.empty((rows_used, columns))
+    index, sums = np.empty(rows_used, np.int32), np.empty((rows_used, columns), np.float32)
     occupied = 0
     for octave_number, first_row in enumerate(first_rows):
         if first_row < 0:
@@ -121,32 +122,34 @@ def _merge(index_a: Array, sums_a: Array, index_b: Array, sums_b: Array) -> tupl
         from_a, from_b = next_a <= next_b, next_b <= next_a
         index[size] = min(next_a, next_b)
         for column in range(sums.shape[1]):
-            sums[size, column] = (sums_a[a, column] if from_a else 0) + (sums_b[b, column] if from_b else 0)
+            sums[size, column] = (sums_a[a, column] if from_a else 0.0) + (sums_b[b, column] if from_b else 0.0)
         a, b, size = a + from_a, b + from_b, size + 1
     return index[:size], sums[:size]
 
 
 @kernel
-def _equal_counts(index: Array, sums: Array, bins: int) -> Array:
+def _equal_counts(index: Array, counts: Array, bins: int) -> Array:
     """Each cell goes to the bin that holds its middle value. A cell of many ties can leave bins without any."""
-    per_bin = sums[:, 0].sum() / bins
+    total = counts.sum()
     borders = np.empty(bins + 1, np.int32)
-    found, below, last_bin = 0, 0.0, -1
-    for cell in range(index.size):
-        own_bin = int((below + sums[cell, 0] / 2) / per_bin)
-        if own_bin > last_bin:
+    found, below, next_bin_starts = 0, 0.0, 0.0
+    for cell, count in enumerate(counts):
+        middle = below + count / 2
+        if middle >= next_bin_starts:
             borders[found] = index[cell]
-            found, last_bin = found + 1, own_bin
-        below += sums[cell, 0]
+            found, next_bin_starts = found + 1, (int(middle * bins / total) + 1) * total / bins
+        below += count
     borders[found] = index[-1] + 1
     return borders[: found + 1]
 
 
-@kernel
+@kernel(reorder=True)
 def _add_runs(sums: Array, starts: Array) -> Array:
-    runs = np.zeros((sums.shape[1], starts.size - 1))
+    runs = np.empty((sums.shape[1], starts.size - 1))
     for run in range(starts.size - 1):
-        for cell in range(starts[run], starts[run + 1]):
-            for column in range(sums.shape[1]):
-                runs[column, run] += sums[cell, column]
+        for column in range(sums.shape[1]):
+            total = 0.0
+            for cell in range(np.uint64(starts[run]), np.uint64(starts[run + 1])):
+                total += sums[cell, column]
+            runs[column, run] = total
     return runs
