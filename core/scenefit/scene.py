@@ -161,7 +161,14 @@ class Scene:
         luminance.flags.writeable = False  # Every component shares it.
         return luminance
 
-    def mix(self, weights: tuple[float, float, float] | None = None, rows: slice = slice(None)) -> Array:
+    def mix(
+        self,
+        weights: tuple[float, float, float] | None = None,
+        rows: slice = slice(None),
+        *,
+        less: float = 0,
+        dtype: type[np.floating] = np.float64,
+    ) -> Array:
         """A weighted sum of red, green and blue, with full scale as 1.
 
         Parameters
@@ -170,25 +177,29 @@ class Scene:
             For red, green and blue. By default, those of luminance. A grey image counts as all three.
         rows : slice, optional
             The rows to compute.
+        less : float, optional
+            A level to subtract before the sum is rounded to `dtype`, so that a faint pattern on it keeps its digits.
+        dtype : {np.float64, np.float32}, optional
+            Of the result.
 
         Returns
         -------
         ndarray
-            Float64, NaN where invalid.
+            NaN where invalid.
         """
         red, green, blue = map(float, weights or (REC_709 if self.linearize else REC_601))
         total = round(red + green + blue, 12)  # So that weights which sum to 0 or 1 on paper do so exactly.
         image = self.image[rows]
-        mixed = np.empty(image.shape[:2])
+        mixed = np.empty(image.shape[:2], dtype)
         for strip in strips(mixed.shape):
             stored, full_scale = image[strip], self.full_scale
             if self.linearize:
                 stored, full_scale = _linear_light(stored / full_scale), 1.0
             # Numba compiles once for each type, and again for writeable arrays, so keep the kinds few.
-            dtype = stored.dtype if stored.dtype in (np.uint8, np.uint16) else float
-            flat = np.ascontiguousarray(stored, dtype).ravel()
+            kind = stored.dtype if stored.dtype in (np.uint8, np.uint16) else float
+            flat = np.ascontiguousarray(stored, kind).ravel()
             flat.flags.writeable = False
-            _mix(flat, red, blue, total, full_scale, mixed[strip].ravel())
+            _mix(flat, red, blue, total, full_scale, float(less), mixed[strip].ravel())
         if self.mask is not None:
             np.copyto(mixed, np.nan, where=~self.mask[rows])
         return mixed
@@ -207,9 +218,9 @@ class Scene:
             return math.nan
         count = 0
         for strip in strips(self.shape):
-            full = plain(self.image[strip] >= int(self.full_scale))
-            if not full.any():
+            if self.image[strip].max() < int(self.full_scale):
                 continue
+            full = plain(self.image[strip] >= int(self.full_scale))
             if full.ndim == 3:
                 full = _any_channel(full.ravel()).reshape(full.shape[:2])
             if self.mask is not None:
@@ -420,18 +431,18 @@ def _linear_light(srgb: Array) -> Array:
 
 
 @kernel
-def _mix(stored: Array, red: float, blue: float, total: float, full_scale: float, out: Array) -> None:
+def _mix(stored: Array, red: float, blue: float, total: float, full_scale: float, less: float, out: Array) -> None:
     """Mix flattened grey or RGB values into `out`. `total` is the sum of all three weights."""
     if stored.size == out.size:
         for i in range(out.size):
             value = total * stored[i] / full_scale
-            out[i] = value if abs(value) < np.inf else np.nan
+            out[i] = value - less if abs(value) < np.inf else np.nan
     else:
         for i in range(out.size):
             # Taken about green, so that a grey pixel gives the same value whether stored as grey or as RGB.
             green = np.float64(stored[3 * i + 1])
             value = (total * green + red * (stored[3 * i] - green) + blue * (stored[3 * i + 2] - green)) / full_scale
-            out[i] = value if abs(value) < np.inf else np.nan
+            out[i] = value - less if abs(value) < np.inf else np.nan
 
 
 @kernel

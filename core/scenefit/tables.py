@@ -50,7 +50,8 @@ def concatenate(tables: Iterable[Table]) -> Table:
     {'band': [1, 2], 'mean': array([0.5, nan])}
     """
     tables = [table for table in tables if length(table)]
-    return {name: _joined_column(name, tables) for name in _column_names(tables)}
+    lengths = list(map(length, tables))
+    return {name: _joined_column([table.get(name) for table in tables], lengths) for name in _column_names(tables)}
 
 
 def _column_names(parts: Iterable[Mapping[str, Any]]) -> list[str]:
@@ -58,14 +59,16 @@ def _column_names(parts: Iterable[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(parts)))
 
 
-def _joined_column(name: str, tables: list[Table]) -> list[Any] | Array:
-    """Arrays of floats stay an array, since they can hold NaN for an empty cell. All else becomes a list."""
-    present = [table[name] for table in tables if name in table]
-    if all(isinstance(part, np.ndarray) and part.dtype.kind == "f" for part in present):
-        return np.concatenate([table[name] if name in table else np.full(length(table), np.nan) for table in tables])
+def _joined_column(parts: list[list[Any] | Array | None], lengths: list[int]) -> list[Any] | Array:
+    """Arrays of floats stay an array, since they can hold NaN for an empty cell. All else becomes a list.
+
+    A part is None where a table lacks the column.
+    """
+    if all(part is None or (isinstance(part, np.ndarray) and part.dtype.kind == "f") for part in parts):
+        filled = [np.full(rows, np.nan) if part is None else part for part, rows in zip(parts, lengths, strict=True)]
+        return np.concatenate(filled)
 
     cells: list[Any] = []
-    for table in tables:
-        part = table[name] if name in table else [None] * length(table)
-        cells.extend(part.tolist() if isinstance(part, np.ndarray) else part)
+    for part, rows in zip(parts, lengths, strict=True):
+        cells.extend([None] * rows if part is None else part.tolist() if isinstance(part, np.ndarray) else part)
     return cells

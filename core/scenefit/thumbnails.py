@@ -44,12 +44,11 @@ def thumbnail(scene: Scene, size: int = THUMBNAIL_SIZE) -> Array:
     """
     # Averaging all of a large picture would take as long as measuring it. Two samples each way hide most aliasing.
     step = math.ceil(max(scene.shape) / (2 * size))
-    pixels = scene.image[::step, ::step]
+    pixels = scene.image[::step].take(np.arange(0, scene.shape[1], step), axis=1)  # For colour, quicker than a slice.
     valid = None if scene.mask is None else scene.mask[::step, ::step]
     if pixels.dtype != np.uint8:
         pixels = _for_display(pixels, valid)
     if valid is not None:
-        pixels = pixels.copy()
         pixels[~valid] = INVALID_SHADE
     picture = Image.fromarray(pixels)
     return np.asarray(picture.reduce(math.ceil(max(picture.size) / size)))

@@ -22,6 +22,10 @@ from scenefit.thumbnails import jpeg_thumbnail
 
 FEW_INPUTS = 20
 
+# Until a large block has been freed, glibc hands memory back to the system after each small picture, and the next one
+# spends a tenth of its time on page faults to get it again. See M_MMAP_THRESHOLD in mallopt(3). No page is touched.
+np.empty(2**24, np.uint8)
+
 Item = Entry | Scene
 """A scene that a source listed, or one that was passed from Python."""
 

@@ -118,10 +118,17 @@ class Assessor:
         # Models of the same values share one split.
         key = (zeros_count if tail_start is None else tail_start).tobytes(), cells
         if key not in self._splits:
-            binned = replace(histogram.sample, noise_floor=sample.noise_floor)
-            binned = binned if tail_start is None else binned.beyond(tail_start)
-            self._splits[key] = Split.of(histogram, binned, zeros_count, cells)
+            self._splits[key] = Split.of(histogram, _in_bins_of(histogram, sample), zeros_count, cells)
         return self._splits[key].rows(rows)
+
+
+def _in_bins_of(histogram: Histogram, sample: Sample) -> Sample:
+    """The histogram's own bins, with the noise floor or the tails of `sample`. As a rule it is just that already."""
+    is_tail = sample.tail_start is not None
+    if sample.edges is histogram.sample.edges and (is_tail or sample.weights is histogram.counts):
+        return sample
+    binned = replace(histogram.sample, noise_floor=sample.noise_floor)
+    return binned if sample.tail_start is None else binned.beyond(sample.tail_start)
 
 
 def _without_errors(found: Evidence, rows: Array) -> Evidence:

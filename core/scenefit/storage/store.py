@@ -20,6 +20,8 @@ to_scrub      Whether the exports still date from format 1, and may hold absolut
 ============  ====================================================================================================
 """
 
+import atexit
+import functools
 import json
 import re
 import sqlite3
@@ -45,9 +47,8 @@ BUSY_SECONDS = 60
 PAGE_BYTES = 1024
 """A scene's parts take a few kB each. With SQLite's default of 4096, a sixth of the file would be gaps between them."""
 
+FILE_SETTINGS = f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = FULL;"
 SCHEMA = f"""
-PRAGMA page_size = {PAGE_BYTES};
-PRAGMA auto_vacuum = FULL;
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE scenes (name TEXT PRIMARY KEY, stamp TEXT, origin TEXT, ok INTEGER, cells BLOB);
@@ -129,6 +130,15 @@ class Stamp(NamedTuple):
     """Which scene it is, however it has changed: an `Origin` as text."""
 
 
+@functools.cache
+def _empty_store() -> sqlite3.Connection:
+    """A new store to copy. That is far quicker than making its tables, which a run of one picture would notice."""
+    database = sqlite3.connect(":memory:", check_same_thread=False)
+    database.executescript(SCHEMA)
+    atexit.register(database.close)
+    return database
+
+
 class Store:
     """A store in a folder, or in memory. Each write is one transaction, so a killed run leaves whole scenes.
 
@@ -157,13 +167,16 @@ class Store:
             raise
 
     def _prepare(self, folder: Path | None, create: bool) -> None:
+        if folder is None:
+            _empty_store().backup(self._db)
+            return
         self._db.execute("PRAGMA secure_delete = ON")  # Or deleted names and pictures would linger in free pages.
         if self.format > FORMAT:
             raise SpecError(f"{folder} was written by a later scenefit, in format {self.format}; upgrade to open it")
         if self.format == 0 and self._value("SELECT count(*) FROM sqlite_master"):
             raise sqlite3.DatabaseError("it is another program's database")
         if self.format == 0 and create:
-            self._db.executescript(SCHEMA)
+            self._db.executescript(FILE_SETTINGS + SCHEMA)
 
     @property
     def format(self) -> int:

@@ -132,16 +132,15 @@ def _count(
     counts, zeros = np.empty((directions + 1, bins)), np.empty((directions + 1, tiles))
     by_tile = np.empty((directions + 1, bins // _MERGED, tiles), np.float32)
     counts[-1], by_tile[-1], zeros[-1] = 0, 0, 0
-    bin_of = np.empty(np.diff(starts).max() if tiles else 0, np.uint32)
+    bin_of = np.empty(across.size, np.uint16)
     in_tile, in_picture = np.zeros(bins + 1, np.int32), np.zeros(bins, np.int32)  # The extra bin takes exact zeros.
 
     for direction in range(directions):
+        # Finding the bins vectorises and counting them does not, so they are two loops.
+        _find_bins(across, up, weights[direction], side, innermost, bin_of)
         for tile in range(tiles):
-            first, last = starts[tile], starts[tile + 1]
-            # Finding the bins vectorises and counting them does not, so they are two loops.
-            _find_bins(across[first:last], up[first:last], weights[direction], side, innermost, bin_of)
-            for i in range(last - first):
-                in_tile[bin_of[i]] += amounts[first + i] if amounts.size else 1
+            for i in range(np.uint64(starts[tile]), np.uint64(starts[tile + 1])):
+                in_tile[bin_of[i]] += amounts[i] if amounts.size else 1
 
             for at in range(bins):
                 in_picture[at] += in_tile[at]

@@ -12,7 +12,6 @@ from pydantic import Field
 from scenefit import Array, Feature, Map, Scene
 from scenefit.bits import bounding_box, widened
 from scenefit.interfaces.obstacle import Obstacle
-from scenefit.scene import strips
 from scenefit.stats.histogram import Histogram
 from scenefit_builtins.filters.gaussian import gaussian_derivatives, kernel_radius
 
@@ -130,10 +129,7 @@ class GaussianFeature(Feature):
             latest.clear()
             low, high = _extremes(scene, self.channel)
             pedestal = min(max(0, low), high)  # The value in their range that is nearest to zero.
-            pixels = np.empty(scene.shape, np.float32)
-            for strip in strips(scene.shape):
-                np.subtract(scene.mix(self.channel, strip), pedestal, out=pixels[strip], casting="same_kind")
-            latest[self.channel] = pixels, pedestal
+            latest[self.channel] = scene.mix(self.channel, less=pedestal, dtype=np.float32), pedestal
         return latest[self.channel]
 
 

@@ -20,6 +20,7 @@ QUARTER = 64
 """Cells of angle in a quarter turn. Each is 1° to 2° wide."""
 STAGGER_STEP = 13
 """Multiples of this, modulo 32, put neighbouring sectors' rings far out of step."""
+SCATTER = 8
 _BITS = Grid.BITS
 
 
@@ -66,8 +67,14 @@ def _means(sums: Array, amounts: Array) -> tuple[Array, Array, Array]:
         occupied[count] = cell  # An empty cell is overwritten by the next, which spares a branch.
         count += amounts[cell] > 0
     fx, fy, held = np.empty(count), np.empty(count), np.empty(count, np.int32)
-    for i, cell in enumerate(occupied[:count]):
-        fx[i], fy[i], held[i] = sums[cell].real / amounts[cell], sums[cell].imag / amounts[cell], amounts[cell]
+    # Neighbouring cells often share a bin, and adding to one bin twice running stalls the processor. So they are listed
+    # far apart.
+    listed = 0
+    for first in range(SCATTER):
+        for cell in occupied[first:count:SCATTER]:
+            held[listed] = amounts[cell]
+            fx[listed], fy[listed] = sums[cell].real / amounts[cell], sums[cell].imag / amounts[cell]
+            listed += 1
     return fx, fy, held
 
 

@@ -38,6 +38,9 @@ class Gradients(NamedTuple):
 
     fx: Array
     fy: Array
+    rows: Array
+    columns: Array
+    """The pixels at which they were taken."""
     chosen: Array
     samples: int
     """How many are chosen."""
@@ -178,7 +181,8 @@ class Steered(GaussianFeature):
         fx, fy = self.derivatives(scene, rows, columns)
         chosen, count, mean, largest = magnitude_summary(fx, fy, where, rows, columns)
         stands_for_others = not self.stride and stride > 1 and count
-        return Gradients(fx, fy, chosen, count, stride, pixels / count if stands_for_others else 1.0, mean, largest)
+        pixels_each = pixels / count if stands_for_others else 1.0
+        return Gradients(fx, fy, rows, columns, chosen, count, stride, pixels_each, mean, largest)
 
 
 def automatic_stride(sigma: float, pixels: int) -> int:

@@ -131,7 +131,10 @@ def _half_kernels(sigma: float, radius: int) -> tuple[Array, Array]:
 
 
 def _filtered(image: Array, down: Array, across: Array, rows: Array | None, columns: Array | None) -> Array:
-    """Give a map for each pair of half kernels, of which one is applied `down` and then one `across`."""
+    """Give a map for each pair of half kernels, of which one is applied `down` and then one `across`.
+
+    There is one pair, or there are two whose kernels `down` are first even and then odd.
+    """
     image = plain(image.astype(np.float32, copy=False))
     height, width = image.shape
     # Indexing refuses a row or a column that the picture lacks, which the kernel would not notice.
@@ -150,18 +153,21 @@ def _filter_rows(
     """Finish one row of every map at a time, so that the pixels and the first pass's result stay in the cache."""
     (height, width), radius = image.shape, down.shape[1] - 1
     pixels = image.ravel()
-    first_pass, spare_row = np.empty(width, np.float32), np.empty(width, np.float32)
+    first_pass, spare_row = np.empty((len(out), width), np.float32), np.empty(width, np.float32)
     for i, y in enumerate(rows):
         if not (radius <= y < height - radius and width > 2 * radius):
             out[:, i] = np.nan
             continue
+        if len(out) == 2:
+            _correlate_both(pixels, y * width, width, down[0], down[1], first_pass[0], first_pass[1])
+        else:
+            _correlate(pixels, y * width, width, down[0], first_pass[0])
         for number in range(len(out)):
             # A whole row vectorises, so it is quicker to filter it all and then pick the columns.
             wanted = out[number, i]
             row = wanted if every_column else spare_row
             row[:radius] = row[width - radius :] = np.nan
-            _correlate(pixels, y * width, width, down[number], first_pass)
-            _correlate(first_pass, radius, np.int64(1), across[number], row[radius : width - radius])
+            _correlate(first_pass[number], radius, np.int64(1), across[number], row[radius : width - radius])
             if not every_column:
                 for j in range(columns.size):
                     wanted[j] = row[columns[j]]
@@ -191,14 +197,41 @@ def _correlate(source: Array, start: int, spacing: int | np.int64, weights: Arra
             out[i] = total + weight4 * (ahead4[i] + sign * behind4[i])
 
 
+@kernel(fuse=True)
+def _correlate_both(
+    source: Array, start: int, spacing: int, even: Array, odd: Array, by_even: Array, by_odd: Array
+) -> None:
+    """Do as `_correlate` for an even kernel and an odd one. Fetching the pixels is most of the work, and is shared."""
+    centre, even_weight, odd_weight = source[start:], even[0], odd[0]
+    for i in range(by_even.size):
+        by_even[i], by_odd[i] = even_weight * centre[i], odd_weight * centre[i]
+    for distance in range(1, even.size, 4):
+        ahead1, behind1, even1 = _tap(source, start, spacing, even, distance)
+        ahead2, behind2, even2 = _tap(source, start, spacing, even, distance + 1)
+        ahead3, behind3, even3 = _tap(source, start, spacing, even, distance + 2)
+        ahead4, behind4, even4 = _tap(source, start, spacing, even, distance + 3)
+        odd1, odd2 = _weight(odd, distance), _weight(odd, distance + 1)
+        odd3, odd4 = _weight(odd, distance + 2), _weight(odd, distance + 3)
+        for i in range(by_even.size):
+            even_total = by_even[i] + even1 * (ahead1[i] + behind1[i]) + even2 * (ahead2[i] + behind2[i])
+            even_total = even_total + even3 * (ahead3[i] + behind3[i]) + even4 * (ahead4[i] + behind4[i])
+            odd_total = by_odd[i] + odd1 * (ahead1[i] - behind1[i]) + odd2 * (ahead2[i] - behind2[i])
+            odd_total = odd_total + odd3 * (ahead3[i] - behind3[i]) + odd4 * (ahead4[i] - behind4[i])
+            by_even[i], by_odd[i] = even_total, odd_total
+
+
 @kernel
 def _tap(
     source: Array, start: int, spacing: int | np.int64, weights: Array, distance: int
 ) -> tuple[Array, Array, np.float32]:
     """Give the pixels at `distance` ahead and behind, and their weight. Past the kernel's end that is zero."""
     offset = min(distance, weights.size - 1) * spacing
-    weight = weights[distance] if distance < weights.size else np.float32(0)
-    return source[start + offset :], source[start - offset :], weight
+    return source[start + offset :], source[start - offset :], _weight(weights, distance)
+
+
+@kernel
+def _weight(weights: Array, distance: int) -> np.float32:
+    return weights[distance] if distance < weights.size else np.float32(0)
 
 
 @kernel

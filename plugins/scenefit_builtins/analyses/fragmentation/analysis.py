@@ -133,9 +133,7 @@ class Fragmentation(Analysis):
         return only
 
     def _peak_share(self, responses: Responses, region: Selection | None) -> float:
-        rows, columns = regularity.sampled_lines(responses.scene.shape, self.steered.sigma)
-        fx, fy = self.steered.derivatives(responses.seen, rows, columns)
-        return regularity.peak_share(fx, fy, region.pixels[rows][:, columns] if region else None)
+        return regularity.of_scene(responses.seen, self.steered, responses.valid, region.pixels if region else None)
 
     def _fit_mixture(self, binned: Binned) -> Fitted:
         """Of the pool alone."""

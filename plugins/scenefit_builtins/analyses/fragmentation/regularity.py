@@ -5,8 +5,10 @@ import math
 import numpy as np
 from scipy import fft
 
-from scenefit import Array
-from scenefit.jit import kernel
+from scenefit import Array, Scene
+from scenefit.bits import bounding_box
+from scenefit.jit import kernel, plain
+from scenefit_builtins.features.steered import Steered
 
 FEWEST_CYCLES = 3
 """A pattern repeats at least this often across the picture."""
@@ -16,16 +18,51 @@ BANDWIDTH = 0.1
 """The share of its frequency by which a real texture's peak may spread to each side."""
 FEWEST_SAMPLES = 150
 """Lines are skipped only as far as leaves about this many of them, over √2, along a side."""
+WIDEST_STRIDE = 2
+"""The derivatives that were fitted can rule peaks out up to this stride. A grating that it could hide has no response."""
 
 
-def sampled_lines(shape: tuple[int, int], sigma: float) -> tuple[Array, Array]:
-    """Choose the rows and the columns at which `peak_share` needs the derivatives at scale `sigma`.
+def of_scene(scene: Scene, feature: Steered, valid: Array, region: Array | None = None) -> float:
+    """Find the `peak_share` of a feature's derivatives, from a few of their rows and columns.
 
-    Aliasing moves a peak but keeps it narrow, so most lines can be skipped. An irrational step cannot land on the zeros
-    of a grating.
+    Parameters
+    ----------
+    scene : Scene
+    feature : Steered
+    valid : ndarray of bool
+        The pixels that have responses.
+    region : ndarray of bool, optional
+        Those of them that count. By default, all.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> stripes, feature = Scene(np.tile(np.cos(np.arange(99) / 2), (99, 1))), Steered()
+    >>> of_scene(stripes, feature, feature.valid(stripes)) > 0.9
+    True
     """
-    step = max(1, math.sqrt(2) * min(sigma, math.sqrt(shape[0] * shape[1]) / FEWEST_SAMPLES))
-    return np.arange(0, shape[0], step).astype(int), np.arange(0, shape[1], step).astype(int)
+    # Aliasing moves a peak but keeps it narrow, so most lines can be skipped. An irrational step cannot land on the
+    # zeros of a grating.
+    step = max(1, math.sqrt(2) * min(feature.sigma, math.sqrt(math.prod(scene.shape)) / FEWEST_SAMPLES))
+    rows, columns = (np.arange(0, side, step).astype(int) for side in scene.shape)
+
+    # Most pictures have no peak at all, which the derivatives that were fitted can show. They lie up to a pixel off
+    # these lines, and that blurs a peak, so one that they do show is measured afresh.
+    fitted = feature.gradients(scene, valid) if region is None else None
+    if fitted and fitted.samples and fitted.stride <= min(WIDEST_STRIDE, step / 1.5):
+        down, across = _next_lines(fitted.rows, rows), _next_lines(fitted.columns, columns)
+        if peak_share(*(each[down].take(across, axis=1) for each in (fitted.fx, fitted.fy))) == 0:
+            return 0.0
+    fx, fy = feature.derivatives(scene, rows, columns)
+    return peak_share(fx, fy, None if region is None else region[rows][:, columns])
+
+
+def _next_lines(at_hand: Array, wanted: Array) -> Array:
+    """For each of the `wanted` lines within the span of those `at_hand`, the place of the next of those."""
+    return at_hand.searchsorted(wanted[(at_hand[0] <= wanted) & (wanted <= at_hand[-1])])
 
 
 def peak_share(fx: Array, fy: Array, where: Array | None = None) -> float:
@@ -34,7 +71,7 @@ def peak_share(fx: Array, fy: Array, where: Array | None = None) -> float:
     Parameters
     ----------
     fx, fy : ndarray, 2-D
-        The derivatives at the `sampled_lines`, and NaN where there are none.
+        The derivatives at evenly spaced places, and NaN where there are none.
     where : ndarray of bool, optional
         Which of those places count.
 
@@ -49,22 +86,22 @@ def peak_share(fx: Array, fy: Array, where: Array | None = None) -> float:
     >>> peak_share(stripes, 0 * stripes) > 0.9
     True
     """
-    # One complex transform of fx + i·fy has the power of both.
-    gradient = np.empty(fx.shape, np.complex64)
-    gradient.real, gradient.imag = fx, fy
-    known = np.isfinite(gradient) if where is None else np.isfinite(gradient) & where
-    rows, columns = np.flatnonzero(known.any(axis=1)), np.flatnonzero(known.any(axis=0))
-    if not rows.size:
+    known = np.isfinite(fx) & np.isfinite(fy)
+    if where is not None:
+        known &= where
+    box = bounding_box(known)
+    known = known[box]
+    if not known.size:
         return math.nan
-    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    gradient = np.where(known[box], gradient[box], 0)
-
-    largest = np.abs(gradient.view(np.float32)).max()  # Dividing by it keeps the powers within single precision.
+    fx, fy = (each[box] if known.all() else np.where(known, each[box], 0) for each in (fx, fy))
+    largest = max(fx.max(), -fx.min(), fy.max(), -fy.min())  # Dividing by it keeps the powers within single precision.
     if not largest > 0:
         return math.nan
-    height, width = known[box].shape
-    gradient *= np.outer(_taper(height) / largest, _taper(width))
-    power = np.abs(fft.fft2(gradient, [fft.next_fast_len(height), fft.next_fast_len(width)])) ** 2
+
+    # One complex transform of fx + i·fy has the power of both.
+    gradient = np.zeros([fft.next_fast_len(side) for side in known.shape], np.complex64)
+    _fill_tapered(plain(fx), plain(fy), _taper(len(known)) / np.float32(largest), _taper(known.shape[1]), gradient)
+    power = np.abs(fft.fft2(gradient, overwrite_x=True)) ** 2
     total = float(power.sum())
     return _power_in_peaks(power, total) / total if total else math.nan
 
@@ -72,6 +109,14 @@ def peak_share(fx: Array, fy: Array, where: Array | None = None) -> float:
 def _taper(length: int) -> Array:
     """A sine window, without which the picture's border would smear each peak along the axes."""
     return np.sin(np.pi * (np.arange(length, dtype=np.float32) + 0.5) / length)
+
+
+@kernel
+def _fill_tapered(fx: Array, fy: Array, down: Array, across: Array, gradient: Array) -> None:
+    for y in range(down.size):
+        for x in range(across.size):
+            taper = down[y] * across[x]
+            gradient[y, x] = complex(taper * fx[y, x], taper * fy[y, x])
 
 
 @kernel

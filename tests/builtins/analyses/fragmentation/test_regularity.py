@@ -3,18 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scenefit import Scene
 from scenefit_builtins.analyses.fragmentation.classes import REGULAR_PEAK_SHARE
-from scenefit_builtins.analyses.fragmentation.regularity import peak_share, sampled_lines
+from scenefit_builtins.analyses.fragmentation.regularity import of_scene
+from scenefit_builtins.features import Steered
 from scenefit_builtins.filters.gaussian import gaussian_derivatives
 
 angles = st.floats(0, 180)
 
 
 def share(image, sigma=3, where=None):
-    rows, columns = sampled_lines(image.shape, sigma)
-    return peak_share(
-        *gaussian_derivatives(image, sigma, rows, columns), None if where is None else where[rows][:, columns]
-    )
+    scene, feature = Scene(image), Steered(sigma=sigma)
+    return of_scene(scene, feature, feature.valid(scene), where)
 
 
 def along(shape, degrees):
