@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
@@ -13,7 +13,7 @@ from scenefit.interfaces.obstacle import Obstacle
 from scenefit.scene import Scene
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.noise_floor import noise_floor
-from scenefit.tables import Array, Labels
+from scenefit.tables import Array, Cell, Labels
 
 ValueKind = Literal["response", "level", "depth_gradient"]
 
@@ -44,6 +44,11 @@ class Map:
     values: Array
     labels: Labels = field(default_factory=dict)
     stride: int = 1
+
+    def __post_init__(self) -> None:
+        # A label that comes out of an array is a NumPy scalar, which JSON cannot hold.
+        labels = {name: cell.item() if isinstance(cell, np.generic) else cell for name, cell in self.labels.items()}
+        object.__setattr__(self, "labels", labels)
 
     def sampled(self, pixels: Array) -> Array:
         """Take from an array of the scene's shape, such as a mask, the pixels that `values` stands for."""
@@ -158,15 +163,31 @@ class Feature(Component):
 
         kept: list[Map] = []
         size = 0
-        for map_ in wrapped(self, self.maps(scene), Map):
+        seen: set[frozenset[tuple[str, Cell]]] = set()
+        given = self.maps(scene)
+        if not isinstance(given, Iterable) or isinstance(given, np.ndarray):
+            raise scene.error(
+                f"`maps` of {self.type!r} returns {type(given).__name__}; use `yield scenefit.Map(array)`"
+            )
+        for map_ in wrapped(self, given, Map):
             self._check(map_, scene)
+            if (labels := frozenset(map_.labels.items())) in seen:
+                raise scene.error(
+                    f"two maps of {self.type!r} have the labels {dict(map_.labels)}; tell them apart, as in "
+                    '`Map(array, {"band": 2})`'
+                )
+            seen.add(labels)
             size += map_.values.nbytes
             kept = [*kept, map_] if size <= KEPT_MAP_BYTES else []
             yield map_
+        if not seen:
+            raise scene.error(f"`maps` of {self.type!r} yielded no map")
         if kept:
             latest[:] = [(self, kept)]
 
     def _check(self, map_: Map, scene: Scene) -> None:
+        if np.iscomplexobj(map_.values):
+            raise scene.error(f"a map of {self.type!r} is complex; yield its real part or its magnitude")
         if not isinstance(map_.stride, int | np.integer) or map_.stride < 1:
             raise scene.error(f"a map of {self.type!r} has the stride {map_.stride!r}; use a whole number from 1")
         shape = tuple(math.ceil(side / map_.stride) for side in scene.shape)

@@ -116,10 +116,10 @@ class Fragmentation(Analysis):
         }
 
         pixels = fitted.fitter.whole.n[POOL:]
-        arrays = {"directions": directions[:2], "tail_share": by_type["power_law"].sample.n[POOL:] / pixels.clip(1)}
-        drawn: dict[str, Array] = {}
+        arrays = {"tail_share": by_type["power_law"].sample.n[POOL:] / pixels.clip(1)}
+        drawn = {"directions": directions[:2]}
         outlines.add(drawn, fitted, [POOL])
-        compact = {name: array.astype("float32") for name, array in drawn.items()}  # They are only for drawing.
+        compact = {name: array.astype("float32") for name, array in drawn.items()}  # Enough for figures and means.
         return Measurement({"fits": rows.table()}, columns, compact | arrays)
 
     def _region(self, responses: Responses) -> Selection | None:

@@ -19,7 +19,7 @@ BANDWIDTH = 0.1
 FEWEST_SAMPLES = 150
 """Lines are skipped only as far as leaves about this many of them, over √2, along a side."""
 WIDEST_STRIDE = 2
-"""The derivatives that were fitted can rule peaks out up to this stride. A grating that it could hide has no response."""
+"""The fitted derivatives can rule peaks out up to this stride. A grating that it could hide has no response."""
 
 
 def of_scene(scene: Scene, feature: Steered, valid: Array, region: Array | None = None) -> float:
