@@ -178,7 +178,7 @@ class Matching(Answer):
         if self.suggested_n:
             cure = f"About {self.suggested_n} scenes from each set would balance (--n {self.suggested_n})."
         else:
-            cure = "No other number balanced either. Ask for fewer statistics, or add scenes where the sets overlap."
+            cure = "No other number balanced either. Name fewer statistics with -s, or add scenes where sets overlap."
         apart = first_few(self.balance["statistic"][~self.balance["balanced"]].tolist())
         return f"NOT balanced: no choice of {chosen} was found within {self.tolerance:g} sd in {apart}. {change} {cure}"
 
