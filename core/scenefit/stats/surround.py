@@ -208,7 +208,7 @@ def _past_ringing(deviation: Array, depth: int) -> int:
 
 
 def _past_caption(deviation: Array, depth: int) -> int:
-    """Go on from `depth` plain rows, past a caption and the gap after it, to a straight edge. Give 0 if there is none."""
+    """Go on from `depth` plain rows, past a caption and the gap after it, to a straight edge; or give 0."""
     unlike = deviation[depth : len(deviation) // 3] > 1  # Further in, an edge would be part of the picture.
     plain_rows = depth + np.flatnonzero(~_busy_lines(unlike))
     for gap_end in np.setdiff1d(plain_rows + 1, plain_rows):
