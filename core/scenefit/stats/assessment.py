@@ -78,6 +78,8 @@ class Assessor:
         by_likelihood = distribution.estimator == "ml"
         # A² has no usable null distribution at any other estimate, so the family is tested at its likeliest.
         likeliest = estimate if by_likelihood else replace(estimate, params=best_of_family(distribution, sample))
+        if sample.rounded:
+            likeliest = replace(likeliest, free=likeliest.free & ~support_ends.cornered(likeliest, sample))
 
         if self.independent:
             if by_likelihood:

@@ -63,6 +63,24 @@ def pinned(model: Model, sample: Sample) -> Array:
     return found
 
 
+def cornered(model: Model, sample: Sample) -> Array:
+    """Which parameters hold an end on the outer edge of the outermost rounded values: (rows, estimated parameters).
+
+    The likelihood has a corner there, as for uniform integers. So such a parameter has closed no gap between the
+    observed cdf and the fitted one, and a test must take it as fixed.
+    """
+    found = np.zeros(model.free.shape, bool)
+    if not (sample.rounded and has_moving_end(model)):
+        return found
+    assert sample.edges is not None
+    rows, (first, last) = np.arange(len(sample)), sample.span
+    for side, edge in enumerate((sample.edges[rows, first], sample.edges[rows, last + 1])):
+        end, moves = _end_and_moves(model, side)
+        is_on_edge = np.abs(end - edge) < moves.max(axis=1, initial=0)
+        found |= (moves > 0) & (is_on_edge & (np.count_nonzero(moves, axis=1) == 1))[:, None]
+    return found
+
+
 def at_least_expected(stderr: Params, model: Model, n: float) -> Params:
     """Raise the standard errors of one fit to `n` independent draws to those that the model itself expects.
 

@@ -204,3 +204,24 @@ def test_they_run_in_a_spec_by_scene_and_by_collection(tmp_path):
 def test_other_families_do_not_import_scipy_stats():
     program = "import sys, scenefit; scenefit.fit(range(99), 'normal'); sys.exit('scipy.stats' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(("family", "shapes"), [(stats.skewnorm, (4,)), (stats.norminvgauss, (1, 0.4))])
+def test_a_cdf_by_quadrature_holds_far_from_zero(family, shapes):
+    draws = family.rvs(*shapes, size=1000, random_state=1)
+    near, far = scenefit.fit(draws, family), scenefit.fit(30 + 0.02 * draws, family)
+    points = 30 + 0.02 * np.quantile(draws, [0.01, 0.3, 0.9])
+    np.testing.assert_allclose(far.cdf(points), far.to_scipy().cdf(points), rtol=1e-3)
+    assert far.p_value == pytest.approx(near.p_value, rel=0.01)
+
+
+def test_an_end_on_the_edge_of_the_outermost_rounded_value_is_tested_as_fixed():
+    counts = np.random.default_rng(0).geometric(0.2, size=(12, 2000))
+    free = [scenefit.fit(each, "scipy:expon") for each in counts]
+    on_edge = [
+        (found.p_value, scenefit.fit(each, {"type": "scipy:expon", "fixed": {"loc": 0.5}}).p_value)
+        for found, each in zip(free, counts, strict=True)
+        if found.params["loc"] == pytest.approx(0.5)
+    ]
+    assert len(on_edge) >= 3
+    np.testing.assert_allclose(*np.transpose(on_edge), rtol=0.01)

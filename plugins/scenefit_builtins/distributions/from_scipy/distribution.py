@@ -116,12 +116,15 @@ class SciPyFamily(Distribution):
         return self._form.logpdf(x, p)
 
     def log_tails(self, x: Array, p: Params) -> tuple[Array, Array]:
-        return self._form.log_tails(x, p) if self._form.standard.has_quick_tails else super().log_tails(x, p)
+        if self._form.standard.has_quick_tails:
+            return self._form.log_tails(x, p)
+        # The core's quadrature looks for the mass around zero, unless `loc` is a `Location`.
+        return super().log_tails(x - p["loc"], _at_zero(p))
 
     def quantile(self, u: Array, p: Params) -> Array:
         standard = self._form.standard
         if not standard.has_quick_quantiles:
-            return super().quantile(u, p)
+            return p["loc"] + super().quantile(u, _at_zero(p))
         return p["loc"] + p["scale"] * standard.quantile(u, self._form.shapes(p))
 
     def to_scipy(self, p: Mapping[str, float]) -> Any:
@@ -146,6 +149,10 @@ class SciPyFamily(Distribution):
     def methods(self) -> str:
         held = "".join(f", {name} fixed at {value:g}" for name, value in self.fixed.items())
         return f"SciPy's {self._form.name} distribution (maximum likelihood{held})"
+
+
+def _at_zero(p: Params) -> Params:
+    return p | {"loc": np.zeros_like(p["loc"])}
 
 
 @functools.lru_cache(maxsize=256)
