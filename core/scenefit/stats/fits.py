@@ -18,7 +18,8 @@ STATUS_NOTES = {
     "mostly_flat": "over half of the values lie within the noise floor; select a textured region",
     "too_small": "there are too few values",
     "outside_support": "some values lie outside the model's support",
-    "at_bound": "an estimate reached the end of its domain; if the values were rounded, state the step",
+    "at_bound": "an estimate reached the end of its domain; if the values were rounded, state the step, or for a "
+    "filter's responses use the noise floor (floor=True)",
     "no_solution": "the estimator has no solution",
 }
 """By the statuses that fitting itself gives, why there are no estimates."""

@@ -196,6 +196,9 @@ class Fitter:
         if not self._has_bare_zeros.any():
             return self._has_bare_zeros
         spoilt = (status == "at_bound") | (status == "no_solution")
+        if self.sample.coarse and names_of(Location, distribution.parameters):
+            # Black is one of a picture's levels. A centre that leaves it out is wrong, so the fit had better fail.
+            spoilt &= self.sample.extremes[0] < 0
         if not names_of(TailStart, distribution.parameters):
             peak = np.zeros(len(status))
             height = distribution.logpdf(peak[:, None], as_columns(params))[:, 0]

@@ -51,6 +51,12 @@ def fit_powers(sample: Sample, centre: float | None, weibull: bool = False) -> t
     if centre is None:
         known = False if sample.symmetric is None else sample.symmetric
         starts, reach = np.where(known, 0.0, sample.quartiles[1]), np.where(known, 0.0, sample.spread / 2)
+        if sample.coarse and not sample.rounded and not sample.n_censored.any():
+            # If most values are one, as a plain ground's luminance is, the likelihood is unbounded there. A search
+            # keeps off the bins' values, so it would stop somewhere nearby and hide that.
+            is_spike = sample.weights.max(axis=1) > sample.n / 2
+            commonest = sample.values[np.arange(len(sample)), sample.weights.argmax(axis=1)]
+            starts, reach = np.where(is_spike, commonest, starts), np.where(is_spike, 0.0, reach)
     else:
         starts, reach = np.full(len(sample), float(centre)), np.zeros(len(sample))
     floors = np.zeros(len(sample)) if sample.noise_floor is None else plain(sample.noise_floor)

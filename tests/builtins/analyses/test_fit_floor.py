@@ -204,12 +204,19 @@ def test_several_distributions_are_set_against_the_best(per):
     assert "gap_bits" not in run(images, per=per).fits
 
 
-@pytest.mark.parametrize(("border", "counted"), [(1, True), (60, False)])
-def test_black_pixels_count_until_they_would_make_a_spike(border, counted):
-    picture = np.pad(rng(0).normal(0.5, 0.1, (100, 100)), border)
+def test_black_pixels_count_under_a_peaked_family():
+    picture = np.pad(rng(0).normal(0.5, 0.1, (100, 100)), 1)
     [row] = run([picture], "luminance").fits.itertuples()
-    assert row.mu == pytest.approx(0.5, abs=0.02)
-    assert (row.n == picture.size) == counted == ("set aside" not in row.note)
+    assert (row.mu, row.n) == (pytest.approx(0.5, abs=0.02), picture.size)
+
+
+@pytest.mark.parametrize("ground", [0, 0.1, 1])
+@pytest.mark.parametrize("border", [35, 60])
+def test_levels_that_are_mostly_one_value_give_no_peaked_fit(ground, border):
+    """The likelihood has no bound at the ground's level, and a fit without black would have the wrong centre."""
+    picture = np.pad(rng(0).normal(0.5, 0.07, (100, 100)), border, constant_values=ground)
+    [row] = run([picture], "luminance").fits.itertuples()
+    assert (row.status, row.n) == ("at_bound", picture.size)
 
 
 @pytest.mark.parametrize(("side", "per", "cure"), [(32, "scene", "fewer regions"), (4, "collection", '"per": "scene"')])
