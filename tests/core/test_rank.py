@@ -6,7 +6,7 @@ import model_comparison
 import numpy as np
 import pytest
 from model_comparison import LAPLACE, NESTED
-from scipy import optimize, stats
+from scipy import ndimage, optimize, stats
 
 import scenefit
 
@@ -144,3 +144,14 @@ def test_the_figure_shows_the_table(distributions):
     assert [line.get_xdata()[0] for line in gaps.lines[1::2]] == ranking.table.gap_bits.tolist()
     observed, best = (line.get_ydata() for line in densities.lines[:2])
     assert np.nanmedian(np.abs(best / observed - 1)) < 0.15
+
+
+def test_the_printout_begins_with_the_models_that_have_no_fit():
+    assert repr(scenefit.rank(laplace(500), ["normal", "weibull"])).startswith("Not ranked, for lack of a fit: weibull")
+
+
+def test_the_normal_is_beaten_on_most_photographs(data):
+    photographs = scenefit.read("images", sorted((data / "photos").glob("*.jpg"))[::2])
+    slopes = [ndimage.gaussian_filter(each.luminance, 3, order=(0, 1))[12:-12, 12:-12] for each in photographs]
+    p_values = [scenefit.rank(each, NESTED, floor=True).table.gap_p_value[1] for each in slopes]
+    assert np.mean(np.less(p_values, 0.05)) >= 0.85

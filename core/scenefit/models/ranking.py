@@ -75,7 +75,9 @@ class Ranking:
     def __repr__(self) -> str:
         table = self._named()
         shown = table[["distribution", "gap_bits", "gap_low", "gap_high", "gap_p_value", "status"]]
-        lines = [shown.to_string(index=False, na_rep="", float_format="{:.3g}".format)]
+        unfitted = ", ".join(table.distribution[table.status != "ok"])
+        lines = [f"Not ranked, for lack of a fit: {unfitted}."] if unfitted else []
+        lines.append(shown.to_string(index=False, na_rep="", float_format="{:.3g}".format))
         noted = table[table.note != ""].groupby("note", sort=False).distribution
         return "\n".join(lines + [f"{', '.join(names)}: {note}" for note, names in noted])
 

@@ -20,6 +20,8 @@ from scenefit.tables import Array
 NATS_IN_A_BIT = np.log(2)
 ALPHA = 0.05
 """Intervals miss with this chance."""
+LEAST_NESTED_FREEDOM = 3
+"""Set by simulation. With the tiles' own 2, a photograph's normal fit can be a bit a value behind and not be beaten."""
 CELLS = 128
 """Two log densities differ most in the far tails. With 32 cells, a gap's error can come out a quarter too small."""
 
@@ -147,7 +149,7 @@ def behind_best(models: Sequence[Model], sample: Sample, noise: Noise) -> tuple[
             nested[smaller, met] = True
             widening[smaller, met] = _widening(models[larger], differences[smaller], noise.cells)[met]
     if nested.any():
-        gaps = Gaps(*np.where(nested, between_nested(pair, comparisons, widening), gaps))
+        gaps = Gaps(*np.where(nested, between_nested(pair, comparisons, widening, LEAST_NESTED_FREEDOM), gaps))
 
     untested = (np.arange(len(models))[:, None] == best) | (noise.doubt != "")
     return best, Gaps(gaps.bits, *np.where(untested, np.nan, (gaps.low, gaps.high, gaps.p_value)))
@@ -182,11 +184,14 @@ def between_rivals(pair: Pair, comparisons: Array | int = 1) -> Gaps:
     return _in_bits(gap, gap - reach, gap + reach, p_value * comparisons)
 
 
-def between_nested(pair: Pair, comparisons: Array | int = 1, widening: Array | float = 1.0) -> Gaps:
+def between_nested(
+    pair: Pair, comparisons: Array | int = 1, widening: Array | float = 1.0, least_freedom: float = 0
+) -> Gaps:
     """The gap between a model and a special case of it, by a likelihood ratio test that allows for correlation.
 
     `widening` is how many times too large the variance is for the test, because it was measured at the fits and not
-    where they coincide.
+    where they coincide. The test and the interval's lower end have at least `least_freedom` degrees of freedom: a lead
+    that is too large by chance comes with a large variance, so they need less caution than the upper end.
     """
     lead, gap, error, extra, cost = pair
     directions = np.maximum(extra, 1)
@@ -194,14 +199,18 @@ def between_nested(pair: Pair, comparisons: Array | int = 1, widening: Array | f
     # together the first form of the root's error becomes 0 / 0, and the second is its limit.
     root = np.sqrt(np.maximum(lead, 0))
     root_stderr = np.where(lead > cost, np.sqrt(error.value) / (2 * root), np.sqrt(cost / 2))
-    p_value = special.fdtrc(directions, error.freedom, widening * (root / root_stderr) ** 2 / directions)
+    freedom_of_test = np.maximum(error.freedom, least_freedom)
+    p_value = special.fdtrc(directions, freedom_of_test, widening * (root / root_stderr) ** 2 / directions)
 
-    reach = np.sqrt(directions * special.fdtri(directions, error.freedom, 1 - ALPHA / comparisons)) * root_stderr
+    down, up = (
+        np.sqrt(directions * special.fdtri(directions, freedom, 1 - ALPHA / comparisons)) * root_stderr
+        for freedom in (freedom_of_test, error.freedom)
+    )
     # Errors shrink on the way down to zero. This power of the lead allows for that, and is the root if they do not.
     # It puts the lower end at zero just when the test does not reject.
     power = 0.5 / np.sqrt(widening)
-    low = root**2 * np.fmax(1 - 2 * power * reach / root, 0) ** (1 / power)
-    return _in_bits(gap, np.minimum(low, gap), (root + reach) ** 2, p_value * comparisons)
+    low = root**2 * np.fmax(1 - 2 * power * down / root, 0) ** (1 / power)
+    return _in_bits(gap, np.minimum(low, gap), (root + up) ** 2, p_value * comparisons)
 
 
 def _in_bits(gap: Array, low: Array, high: Array, p_value: Array) -> Gaps:
