@@ -5,6 +5,8 @@ Each page gets a scratch folder with a few small scenes, and its blocks run ther
 - `python` blocks share one namespace;
 - `sh` blocks run command by command, but for set-up (`make`, `git`, `cd`, `pip`), which CI and the install tests cover;
 - a block of any language with `title="NAME"` after it is saved under that name.
+
+A command in a table or a `console` block needs more than these scenes, or repeats another page's. It is only parsed.
 """
 
 import os
@@ -25,6 +27,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 OTHER_PAGES = [ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("examples/**/README.md"))]
 BLOCK = re.compile(r"^```(?P<language>\w*)(?: title=\"(?P<title>[^\"]+)\")?\n(?P<code>.*?)^```$", re.S | re.M)
 COMMAND = re.compile(r"^[^\n]*<<-? ?['\"]?(\w+)['\"]?[^\n]*\n.*?^\1$|^[^#\s](?:[^\n]*\\\n)*[^\n]*", re.S | re.M)
+SHOWN = re.compile(r"(?:\| `|^\$ )scenefit ((?:run|compare|match) [^`\n…]+)", re.M)
 SET_UP = re.compile(r"(make|git|cd|source|\.|\S*pip|\S*python3? -m (pip|venv))\s")
 
 
@@ -46,9 +49,8 @@ def test_the_code_runs(page, scratch):
                 shell.run(command[0])
 
 
-@pytest.mark.parametrize("command", re.findall(r"\| `scenefit ([^`]+)` \|", PAGES[0].read_text("utf-8")))
-def test_the_commands_in_the_readme_table_are_understood(command):
-    """They are only parsed, since the pages that they link to run them."""
+@pytest.mark.parametrize("command", [found for page in PAGES for found in SHOWN.findall(page.read_text("utf-8"))])
+def test_the_commands_that_are_only_shown_are_understood(command):
     name, *arguments = shlex.split(command)
     given = get_command(app).commands[name].make_context(name, list(arguments)).params
     if name == "run":
