@@ -114,10 +114,13 @@ def bounding_box(mask: Array) -> tuple[slice, slice]:
     return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)
 
 
-@intrinsic
-def _count_ones(typing_context: Any, word: Any) -> Any:
-    """The processor's own count of a word's set bits. Numba lacks `np.bitwise_count`."""
+def _population_count(typing_context: Any, word: Any) -> Any:
+    """Give Numba the signature and the code of the instruction that counts a word's set bits."""
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
+
+
+_count_ones: Any = intrinsic(_population_count)
+"""For kernels, since Numba lacks `np.bitwise_count`."""
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Summarises the scores that a source gives to predicted depth."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from scenefit import Analysis, Combined, Measurement, Results, Scene
 from scenefit.interfaces import summaries
@@ -9,7 +9,7 @@ from scenefit.interfaces.analysis import Measured
 from scenefit.interfaces.presenting import Column, Finding
 from scenefit.report import standard
 from scenefit.stats.clusters import FILM
-from scenefit.tables import Table, from_rows
+from scenefit.tables import from_rows
 
 SCORES = {
     "abs_rel": Column("AbsRel of the predicted depth"),
@@ -30,8 +30,8 @@ class DepthScores(Analysis):
         return Measurement()  # The source has taken the scores, since only it sees both maps.
 
     def combine(self, measured: Iterable[Measured]) -> Combined:
-        scores: Table = {name: [] for name in SCORES}
-        units: Table = {name: [] for name in ("group", FILM, self.cluster) if name}
+        scores: dict[str, Any] = {name: [] for name in SCORES}
+        units: dict[str, Any] = {name: [] for name in ("group", FILM, self.cluster) if name}
         for scene in measured:
             if SCORES.keys() <= scene.columns.keys():
                 cells = {**scene.columns, "group": scene.group}

@@ -98,7 +98,8 @@ def test_findings_count_the_undecided_scenes():
 def test_a_finding_names_the_better_model_and_its_lead(scenes, per):
     results = run(IMAGES[:scenes], per=per, distributions=["normal", "one_sided_ggd"])
     gaps = results.fits.query("distribution == 'normal'").gap_bits
-    assert f"one-sided GGD fits the luminance better than the normal by {number(gaps.mean())} bits" in findings(results)
+    values = "luminance of all scenes together" if per == "collection" else "luminance"
+    assert f"one-sided GGD fits the {values} better than the normal by {number(gaps.mean())} bits" in findings(results)
     assert "chance" not in findings(results)
     assert ("In this scene" in findings(results)) == (scenes == 1)
 

@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 import scenefit
+from scenefit.stats.aggregation import Estimate
+from scenefit_builtins.analyses.fit.report.sentences import contest
 
 BURR, GGD = "burr12", "one_sided_ggd"
 SCALES = 1e-4 * 3.0 ** np.arange(6)
@@ -53,3 +55,16 @@ def test_the_overlay_goes_by_the_scenes_own_fits():
     sentence = str(next(results.experiment.analyses[1].findings(results)))
     assert "the Burr XII fits a scene's own luminance better than the one-sided GGD" in sentence
     assert sentence.endswith("it is ahead in 6 of those scenes.")
+
+
+def test_the_findings_and_methods_tell_own_fits_from_the_pooled_one():
+    results = run([GGD, BURR])
+    [analysis] = results.experiment.analyses
+    own, pooled = (str(each) for each in analysis.findings(results) if each.question.startswith("better model"))
+    assert "a scene's own luminance" in own and "luminance of all scenes together" in pooled
+    assert "also fitted to each scene" in analysis.methods_used(results)
+
+
+def test_a_negligible_lead_is_a_tie():
+    tie = contest("Weibull", "normal", "the values", Estimate(2e-9, 1e-9, 3e-9))
+    assert tie == "the Weibull and the normal fit the values equally well, to within 0.0001 bits a value"

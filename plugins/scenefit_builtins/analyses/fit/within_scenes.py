@@ -81,7 +81,7 @@ def _lead(bits: Array, clusters: Array, families: Sequence[Distribution]) -> Ite
     if usual.size < 2 or not shared.any():
         return
     bits, clusters = bits[shared], clusters[shared]
-    best, second = sorted(usual, key=lambda family: -aggregation.mean(bits[:, family], clusters).value)[:2]
+    best, second = sorted(usual.tolist(), key=lambda family: -aggregation.mean(bits[:, family], clusters).value)[:2]
     leads = bits[:, best] - bits[:, second]
     yield {
         "distribution": families[best].type,

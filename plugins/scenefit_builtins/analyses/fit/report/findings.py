@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from scenefit import Results, Shape
 from scenefit.interfaces.presenting import Explanation, Finding
 from scenefit.text import count_of, joined, listed, number, p_text
-from scenefit_builtins.analyses.fit.report import charts, estimates, figures, reading
+from scenefit_builtins.analyses.fit.report import charts, estimates, figures, own_fits, reading
 from scenefit_builtins.analyses.fit.report.estimates import ByGroup, Lead, Leading
 from scenefit_builtins.analyses.fit.report.reading import Model, Subject, Values
-from scenefit_builtins.analyses.fit.report.sentences import by_group, capitalised, compared, contest, quoted
+from scenefit_builtins.analyses.fit.report.sentences import LEAST_LEAD, by_group, capitalised, compared, contest, quoted
 from scenefit_builtins.display_names import labels_text, worded
 
 DISAGREEMENT = 1.25
@@ -113,20 +113,28 @@ def _contests(results: Results, subject: Subject, whole: Sequence[Values] | None
         for lead in estimates.mean_leads(results, subject):
             yield f"on average, {_contest(lead, subject.values)}"
         return
+    own = list(own_fits.leads(results, subject.name, whole[0].labels)) if len(whole) == 1 else []
+    yield from (lead.claim(subject.values) for lead in own)
+    about = f"{subject.values} of all scenes together" if own else subject.values
     for on_tails in (False, True):
         found = [(values, lead) for values in whole for lead in estimates.leads(values) if lead.on_tails == on_tails]
         if len(whole) == 1:
-            yield from (_contest(lead, subject.values) for _, lead in found)
+            yield from (_contest(lead, about) for _, lead in found)
         elif found:
-            winner, wins = Counter(lead.better for _, lead in found).most_common(1)[0]
-            values, lead = min(
-                (each for each in found if each[1].better == winner), key=lambda each: each[1].bits.value
-            )
-            yield (
-                f"on {_part(lead, subject.values)}, the {winner} is ahead in {wins:,} of "
-                f"{count_of(len(found), 'comparison')}, and least so for {labels_text(values.labels)}: by "
-                f"{quoted(lead.bits, 'bits a value')} over the {lead.worse}"
-            )
+            yield _overall_contest(found, about)
+
+
+def _overall_contest(found: Sequence[tuple[Values, Lead]], about: str) -> str:
+    """The model that wins most often among several histograms, and its narrowest win."""
+    clear = [(values, lead) for values, lead in found if lead.bits.value >= LEAST_LEAD]
+    if not clear:
+        return _contest(found[0][1], about)
+    winner, wins = Counter(lead.better for _, lead in clear).most_common(1)[0]
+    values, lead = min((each for each in clear if each[1].better == winner), key=lambda each: each[1].bits.value)
+    return (
+        f"on {_part(lead, about)}, the {winner} is ahead in {wins:,} of {count_of(len(found), 'comparison')}, and "
+        f"least so for {labels_text(values.labels)}: by {quoted(lead.bits, 'bits a value')} over the {lead.worse}"
+    )
 
 
 def _contest(lead: Lead, values: str) -> str:

@@ -8,7 +8,7 @@ from scenefit.interfaces.responses import RULE_TERMS, rules_in_words
 from scenefit.storage import descriptions
 from scenefit.tables import Labels
 from scenefit.text import joined, listed
-from scenefit_builtins.analyses.fit.report import reading
+from scenefit_builtins.analyses.fit.report import own_fits, reading
 from scenefit_builtins.analyses.fit.report.reading import Subject
 from scenefit_builtins.display_names import worded
 from scenefit_builtins.features.steered import Steered, automatic_stride
@@ -53,6 +53,8 @@ class Done(NamedTuple):
     """What counted as independent in a collection."""
     labels: Sequence[Labels] = ()
     """Of the histograms that some scene gave."""
+    own_fits: bool = False
+    """Whether a collection's families were compared within each scene too."""
 
 
 def as_set(subject: Subject) -> Done:
@@ -94,6 +96,7 @@ def as_done(results: Results, subject: Subject) -> Done:
         gaps=any(isinstance(model.row.get("gap_to"), str) for model in fitted),
         unit=reading.units(results, subject).unit,
         labels=[values.labels for values in histograms if values.models and _has_values(values)],
+        own_fits=any(own_fits.leads(results, subject.name, {})),
     )
 
 
@@ -127,6 +130,8 @@ def methods(subject: Subject, done: Done) -> str:
             "Families were compared at their maximum likelihood fits to the same values, by the difference in log "
             "likelihood a value (Vuong 1989), allowing for extra parameters, nested families and correlated values."
         )
+    if done.own_fits:
+        sentences.append(own_fits.METHODS)
     return joined(*sentences, by=" ")
 
 

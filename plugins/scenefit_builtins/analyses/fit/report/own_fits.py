@@ -6,7 +6,7 @@ from typing import NamedTuple
 from scenefit import Results
 from scenefit.stats.aggregation import Estimate
 from scenefit.tables import Labels
-from scenefit_builtins.analyses.fit.report.sentences import contest
+from scenefit_builtins.analyses.fit.report.sentences import LEAST_LEAD, contest
 from scenefit_builtins.analyses.fit.within_scenes import STATISTIC
 from scenefit_builtins.display_names import worded
 
@@ -27,7 +27,7 @@ class OwnLead(NamedTuple):
     def claim(self, values: str) -> str:
         """Say so of some `values`, without a full stop."""
         average = contest(self.better, self.worse, f"a scene's own {values}", self.bits)
-        return f"{average}; it is ahead in {self.wins:,} of those scenes"
+        return average if self.bits.value < LEAST_LEAD else f"{average}; it is ahead in {self.wins:,} of those scenes"
 
 
 def leads(results: Results, analysis: str, labels: Labels) -> Iterator[OwnLead]:
@@ -35,7 +35,7 @@ def leads(results: Results, analysis: str, labels: Labels) -> Iterator[OwnLead]:
     table = results.cells("summary", analysis, None) if "summary" in results.tables else {}
     for cells in zip(*table.values(), strict=True):
         row = dict(zip(table, cells, strict=True))
-        if row["statistic"] != STATISTIC or row["group"] is not None or row["n"] < 2:
+        if row.get("statistic") != STATISTIC or row["group"] is not None or row["n"] < 2:
             continue
         # A label whose name is taken by another column is stored with a prefix.
         if all(row.get(f"label_{name}", row.get(name)) == value for name, value in labels.items()):

@@ -7,6 +7,9 @@ from scenefit.stats.aggregation import Estimate
 from scenefit.stats.clusters import FEWEST_CLUSTERS
 from scenefit.text import count_of, joined, number, percent, with_interval
 
+LEAST_LEAD = 1e-4
+"""In bits a value. Binning moves a lead by about this much, so a smaller one says nothing of which model is better."""
+
 
 def capitalised(sentence: str) -> str:
     """Give a sentence its capital, and leave the rest as it is."""
@@ -81,6 +84,8 @@ def by_group(
 
 def contest(better: str, worse: str, values: str, lead: Estimate) -> str:
     """Say how far one model leads another on some `values`, and whether that is sure. There is no full stop."""
+    if abs(lead.value) < LEAST_LEAD:
+        return f"the {better} and the {worse} fit {values} equally well, to within {LEAST_LEAD:g} bits a value"
     claim = f"the {better} fits {values} better than the {worse} by {quoted(lead, 'bits a value')}"
     if lead.low > 0:
         return claim
