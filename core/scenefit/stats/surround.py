@@ -126,7 +126,7 @@ def _surround(image: Array, mask: Array | None, layers: int) -> Array | None:
         ground = found | _connected(~unlike, found)
         # Without an outline, the tolerance alone would decide what is left, so nothing is. In a line drawing, which is
         # mostly ground within its outline too, the strokes that happen to close would decide.
-        is_drawing = unlike[~ground].mean() < 0.5
+        is_drawing = np.count_nonzero(unlike & ~ground) <= np.count_nonzero(~ground) / 2
         return np.ones_like(found) if is_drawing or _fades(deviation, ground) else ground
 
     # A frame that runs on has met a caption, or a part of the picture in its own colour. A white sky must stay.
