@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from scenefit.stats import cdf_gap, likelihood, variance
-from scenefit.stats.evidence import Evidence, in_reported_units, reported
+from scenefit.stats.evidence import Evidence, in_reported_units, reported, shortened
 from scenefit.stats.histogram import Histogram
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params, covered
@@ -55,8 +55,8 @@ def evidence(split: Split, family: Model, replicates: Params) -> Evidence:
     notes = doubts(split)
     honest = notes == ""
     stderr, units = standard_errors(split, replicates)
-    stderr = {name: np.where(honest, error, np.nan) for name, error in stderr.items()}
-    return Evidence(np.where(honest, cdf_gap.p_value(split, family), np.nan), stderr, units, notes.tolist())
+    p_value, *errors = shortened(np.where(honest, [cdf_gap.p_value(split, family), *stderr.values()], np.nan))
+    return Evidence(p_value, dict(zip(stderr, errors, strict=True)), shortened(units), notes.tolist())
 
 
 def standard_errors(split: Split, replicates: Params) -> tuple[Params, Array]:

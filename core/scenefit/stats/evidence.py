@@ -48,3 +48,12 @@ def in_reported_units(model: Model, steps: Array) -> Params:
     slopes = (values[:, 1:] - values[:, :1]) / SMALL_STEP
     changes = slopes.transpose(2, 0, 1) @ steps
     return dict(zip(nudged, changes.transpose(1, 0, 2), strict=True))
+
+
+def shortened(numbers: Array) -> Array:
+    """Round to seven digits, for figures that come of float32 sums or of bins. A store cannot compress further noise.
+
+    Unlike a cast to float32, this keeps the range of float64, which a small p-value needs.
+    """
+    fraction, exponent = np.frexp(numbers)
+    return np.ldexp(fraction.astype(np.float32), exponent, dtype=float)

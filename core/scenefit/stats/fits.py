@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scenefit.stats import likelihood
+from scenefit.stats.evidence import shortened
 from scenefit.stats.family import Family
 from scenefit.stats.parameters import Params
 from scenefit.stats.sample import Sample
@@ -91,7 +92,8 @@ class Fits:
     @property
     def a2(self) -> Array:
         """The Anderson-Darling statistic."""
-        return self.misfit * self.sample.n
+        a2 = self.misfit * self.sample.n
+        return shortened(a2) if self.sample.coarse else a2
 
     @cached_property
     def loglik(self) -> Array:

@@ -145,8 +145,9 @@ def _surround(image: Array, mask: Array | None, layers: int) -> Array | None:
 
 def _plain_sides(image: Array, mask: Array | None) -> _Plain | None:
     """Find a colour that fills the top and the bottom line, or else the left and the right."""
-    # The extremes are far quicker to find than the range proper, and are enough to rule out most pictures.
-    darkest, lightest = float(np.fmin.reduce(image, axis=None)), float(np.fmax.reduce(image, axis=None))
+    # The extremes of its rows are far quicker to find than the range proper, and are enough to rule out most pictures.
+    some_rows = image[:: _range_step(image)]
+    darkest, lightest = float(np.fmin.reduce(some_rows, axis=None)), float(np.fmax.reduce(some_rows, axis=None))
     for first, last in ((np.s_[0], np.s_[-1]), (np.s_[:, 0], np.s_[:, -1])):
         pixels = np.concatenate([image[first], image[last]]).astype(float)
         luma = _luma(pixels.T)
@@ -156,9 +157,11 @@ def _plain_sides(image: Array, mask: Array | None) -> _Plain | None:
 
         luma = luma[valid]
         needed = _quantile(np.abs(luma - _quantile(luma, 0.5)), PLAIN_SHARE)
+        if needed > WIDEST_TOLERANCE * (lightest - darkest):
+            continue
         # Neighbours with independent noise of 1 sd differ by 1.13 on average. Shading adds next to nothing to that.
         noise = np.abs(np.diff(luma)).mean() / 1.13
-        if np.mean((pixels[valid] == darkest) | (pixels[valid] == lightest)) > CLIPPED_SHARE:
+        if np.mean((pixels[valid] <= darkest) | (pixels[valid] >= lightest)) > CLIPPED_SHARE:
             noise *= 2  # On black or white, half of the noise is cut off, but the other half reaches as far as ever.
         if needed > _tolerance(lightest - darkest, noise):
             continue
@@ -174,10 +177,14 @@ def _tolerance(picture_range: float, noise: float) -> float:
 
 def _range(image: Array, mask: Array | None) -> float:
     """Give the range of luma without its extreme thousandths, so that a glint does not widen it."""
-    step = max(1, int((image.shape[0] * image.shape[1] / RANGE_PIXELS) ** 0.5))
+    step = _range_step(image)
     luma = _luma(np.moveaxis(image[::step, ::step], 2, 0).astype(float))
     luma = luma[_valid(luma, None if mask is None else mask[::step, ::step])]
     return _quantile(luma, 0.999) - _quantile(luma, 0.001) if luma.size else 0.0
+
+
+def _range_step(image: Array) -> int:
+    return max(1, int((image.shape[0] * image.shape[1] / RANGE_PIXELS) ** 0.5))
 
 
 def _valid(values: Array, mask: Array | None) -> Array:

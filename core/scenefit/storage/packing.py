@@ -68,7 +68,7 @@ def plain(cell: Any) -> Any:
 
 def compressed(data: bytes) -> bytes:
     """A smaller form of what `pack` or `pack_cells` gave, which unpacks alike."""
-    return bytes(imagecodecs.zstd_encode(data, level=1))  # Higher levels gain 4% on a table of fits.
+    return bytes(imagecodecs.zstd_encode(data, level=3))  # On a table of fits, higher levels gain under 2%.
 
 
 def _decompressed(blob: bytes) -> bytes:

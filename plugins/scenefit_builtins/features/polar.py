@@ -21,6 +21,7 @@ QUARTER = 64
 STAGGER_STEP = 13
 """Multiples of this, modulo 32, put neighbouring sectors' rings far out of step."""
 SCATTER = 8
+"""Occupied cells are listed this many apart, which is enough for them to fall in different bins."""
 _BITS = Grid.BITS
 
 

@@ -149,7 +149,7 @@ class Steered(GaussianFeature):
         counts, units = count_merged(*merged_gradients(fx, fy, chosen, grid), weights, grid)
         zeros = units.zeros.sum(axis=1)
         if tiled:
-            fx, fy, chosen = (np.ascontiguousarray(each[::2, ::2]) for each in (fx, fy, chosen))
+            fx, fy, chosen = fx[::2, ::2], fy[::2, ::2], chosen[::2, ::2].copy()
             _, units = count_by_tile(fx, fy, chosen, weights, grid, Tiling.of(chosen))
         return counts, zeros, units
 
