@@ -47,6 +47,7 @@ def needed_settings(folder):
         "binned_means": {"x": GRADIENT, "y": [GRADIENT | {"of": "range"}]},
         "edge_density": {"edges": {"luminance": "roberts"}},
         "edge_maps": {"edges": [["roberts"]]},
+        "joint": {"x": "luminance", "y": "gradient"},
     }
 
 

@@ -8,3 +8,4 @@ from .presenting import Column as Column
 from .presenting import Explanation as Explanation
 from .presenting import Finding as Finding
 from .presenting import Trace as Trace
+from .source import PassedOver as PassedOver

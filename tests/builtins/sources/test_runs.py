@@ -65,7 +65,8 @@ def test_a_collection_never_pools_predictions_with_their_references(tmp_path):
     (tmp_path / "list.csv").write_text("image,depth,reference\nimage.npy,guess.npy,truth.npy\n")
     source = {"type": "manifest", "depth": {"holds": "range", "unit": "m"}, "degrees_per_pixel": 0.06}
     results = scenefit.run("range-edges", [tmp_path / "list.csv"], source=source, jobs=1)
-    sigma = results.table("fits", "strong").query("estimator == 'ml'").set_index("side").sigma
+    fits = results.table("fits", "strong").query("distribution == 'one_sided_ggd' and estimator == 'ml'")
+    sigma = fits.set_index("side").sigma
     assert sigma["predicted"] == pytest.approx(3 * sigma["reference"], 0.02)
     y = results.table("curves", "range-by-luminance").groupby("side").y.mean()
     assert y["predicted"] == pytest.approx(3 * y["reference"], 1e-4)
