@@ -2,23 +2,46 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from scenefit import text
 from scenefit.interfaces import summaries
 from scenefit.interfaces.analysis import Analysis
 from scenefit.interfaces.presenting import Column, Finding, Plot
 from scenefit.report.group_figure import ALL_SCENES, group_figure
+from scenefit.stats.aggregation import Estimate
 from scenefit.storage import descriptions
 from scenefit.storage.reader import StoredResults
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["ALL_SCENES", "FIGURE", "by_group", "findings", "sentence", "shown_groups"]
+__all__ = ["ALL_SCENES", "FIGURE", "by_group", "extremes", "findings", "sentence", "shown_groups"]
 
 FIGURE = "by-group"
+
+
+class Comparative(NamedTuple):
+    """The words that set estimates against each other."""
+
+    sure: str
+    unsure: str
+    more: str
+    most: str
+    least: str
+
+
+HIGHER = Comparative("is", "seems", "higher", "highest", "lowest")
+COMMONER = Comparative("are", "seem", "more common", "commonest", "rarest")
+
+
+class Extremes(NamedTuple):
+    """The predicate of a sentence on some estimates, and the keys of the highest and the lowest."""
+
+    predicate: str
+    top: str
+    bottom: str
 
 
 def findings(
@@ -144,6 +167,32 @@ def shown_groups(groups: "pd.Series") -> list[str]:
     return top if len(top) > 1 else summarised
 
 
+def extremes(estimates: Mapping[str, Estimate], words: Comparative = HIGHER) -> Extremes:
+    """Set the highest of two or more estimates against the lowest.
+
+    One *is* higher if their intervals are apart, and otherwise *seems* so.
+
+    Parameters
+    ----------
+    estimates : mapping
+        By the words that say what each is of, such as "in forest".
+    words : Comparative, optional
+
+    Returns
+    -------
+    Extremes
+
+    Examples
+    --------
+    >>> extremes({"in town": Estimate(0.5, 0.4, 0.6), "in forest": Estimate(0.9, 0.8, 1.0)}).predicate
+    'is higher in forest than in town'
+    """
+    bottom, *others, top = sorted(estimates, key=lambda place: estimates[place].value)
+    is_clear = estimates[top].low > estimates[bottom].high  # Not so if either has no interval.
+    order = f"{words.most} {top} and {words.least} {bottom}" if others else f"{words.more} {top} than {bottom}"
+    return Extremes(f"{words.sure if is_clear else words.unsure} {order}", top, bottom)
+
+
 def _chosen(results: StoredResults, analysis: str | Analysis, names: Sequence[str] | None) -> dict[str, Column]:
     described = descriptions.describe(results, analysis)
     if names is None:
@@ -154,18 +203,12 @@ def _chosen(results: StoredResults, analysis: str | Analysis, names: Sequence[st
 def _furthest_apart(column: Column, by_group: "pd.DataFrame") -> str:
     """Set the highest of some groups, which come in rising order, against the lowest."""
     bottom, top = by_group.iloc[0], by_group.iloc[-1]
-    is_clear = top["low"] > bottom["high"]  # Not so if either has no interval.
+    estimates = {f"in {row.group}": Estimate(row.estimate, row.low, row.high) for row in by_group.itertuples()}
     if column.is_numeric:
-        subject = _capitalised(column.label) + (" is" if is_clear else " seems")
-        more, most, least = "higher", "highest", "lowest"
-        numbers = f"median {_with_interval(column, top)} against {text.number(bottom['estimate'])}"
-    else:
-        subject = f"Scenes {_which(column, top)}" + (" are" if is_clear else " seem")
-        more, most, least = "more common", "commonest", "rarest"
-        numbers = f"{_quoted(column, top)} against {bottom['count']:,.0f} of {bottom['n']:,.0f}"
-    if len(by_group) == 2:
-        return f"{subject} {more} in {top['group']} than in {bottom['group']}: {numbers}."
-    return f"{subject} {most} in {top['group']} and {least} in {bottom['group']}: {numbers}."
+        claim = f"{_capitalised(column.label)} {extremes(estimates).predicate}"
+        return f"{claim}: median {_with_interval(column, top)} against {text.number(bottom['estimate'])}."
+    claim = f"Scenes {_which(column, top)} {extremes(estimates, COMMONER).predicate}"
+    return f"{claim}: {_quoted(column, top)} against {bottom['count']:,.0f} of {bottom['n']:,.0f}."
 
 
 def _capitalised(label: str) -> str:

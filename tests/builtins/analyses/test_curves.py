@@ -130,7 +130,7 @@ def test_five_folders_are_five_units_and_each_has_its_own_curve():
     assert slopes.units.tolist() == [5] * 6
     assert slopes.estimate.tolist() == pytest.approx([0.92, 0.5, 0.6, 0.7, 0.8, 2], abs=0.03)
     assert (slopes.high - slopes.low).tolist() == pytest.approx([1.52, *5 * [0.03]], abs=0.04)
-    assert " in a to 1.9" in findings(results) and "over 5 groups" in findings(results)
+    assert "is highest in e and lowest in a: 1.9" in findings(results)
     assert "leave out one folder at a time" in methods(results)
 
     by_group = results.table("group_curves").assign(total=lambda rows: rows.n * rows.y).groupby("bin")
@@ -141,7 +141,7 @@ def test_five_folders_are_five_units_and_each_has_its_own_curve():
 
 def test_a_group_with_too_few_scenes_is_named_as_such():
     results = run(power_laws([1, 1.1, 0.9, 1, 1, 0.5], groups="aaaaab"))
-    assert findings(results).endswith(" in b, from too few scenes in b to be sure.")
+    assert findings(results).endswith(" against 0.504, from too few scenes in b to be sure.")
 
 
 def test_each_region_has_its_own_curve():

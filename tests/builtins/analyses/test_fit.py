@@ -108,8 +108,8 @@ def test_many_histograms_get_one_sentence_on_their_range_and_a_figure():
     results = run(IMAGES, where={"type": "grid", "rows": 1, "columns": 3}, distributions=BOTH[:1])
     medians = results.fits.groupby("column").theta.median()
     shape = next(results.experiment.analyses[0].findings(results))
-    assert f"runs from {number(medians.min())}" in shape.sentence
-    assert f"for row 1, column {medians.idxmax()}, over 3 histograms." in shape.sentence
+    assert f"seems highest for row 1, column {medians.idxmax()} and lowest" in shape.sentence
+    assert shape.sentence.endswith(f"against {number(medians.min())}.")
     plots = {plot.name: plot for plot in results.experiment.analyses[0].figures(results)}
     assert plots[shape.figure].table.estimate.tolist() == pytest.approx(medians.tolist())
 
@@ -128,7 +128,8 @@ def test_a_collections_groups_are_set_against_each_other():
     results = run(scenes, per="collection", distributions=BOTH[:1])
     thetas = results.table("group_fits").set_index("group").theta
     assert re.search(
-        rf"is {number(thetas['light'])} .* in light and {number(thetas['heavy'])} .* in heavy", findings(results)
+        rf"is higher in light than in heavy: {number(thetas['light'])} .* against {number(thetas['heavy'])}",
+        findings(results),
     )
     assert "fit-by-group" in results.figures()
 

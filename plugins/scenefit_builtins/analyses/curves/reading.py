@@ -1,13 +1,15 @@
 """Reads the curves' result tables back, and words what all the analyses of curves say alike."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from scenefit import Results
 from scenefit.interfaces.detector import MIN_VALID_FRACTION
-from scenefit.report.standard import shown_groups
+from scenefit.report.standard import extremes, shown_groups
 from scenefit.stats import clusters
-from scenefit.text import count_of, joined, listed, number, percent, with_interval
+from scenefit.stats.aggregation import Estimate
+from scenefit.text import count_of, joined, number, percent, with_interval
 from scenefit_builtins.analyses.curves.rows import COLUMN_DOCS
 
 Row = dict[Any, Any]
@@ -19,7 +21,6 @@ SIDE = "side"
 """The label that tells predicted depth from its reference."""
 MIXED_RESOLUTIONS = 1.2
 """The ratio between the largest and smallest pixel that is worth a note."""
-MOST_GROUPS_NAMED = 3
 
 
 def rows_of(results: Results, table: str, analysis: str, scene: str | None = None) -> list[Row]:
@@ -87,18 +88,18 @@ def quoted(row: Row, unit: str = "", factor: float = 1) -> str:
 
 
 def by_group(rows: dict[str, Row], unit: str = "", factor: float = 1) -> str:
-    """Word each group's estimate, as the predicate of a sentence. Of many groups, only the extremes are named."""
-    ordered = sorted(rows, key=lambda group: -rows[group]["estimate"])
-    parts = [f"{quoted(rows[group], unit, factor)} in {group}" for group in ordered]
-    if len(parts) <= MOST_GROUPS_NAMED:
-        claim = f"is {listed(parts)}"
-    else:
-        claim = f"runs from {parts[-1]} to {parts[0]}, over {len(parts)} groups"
-        ordered = [ordered[-1], ordered[0]]
-    unsure = [group for group in ordered if "low" not in rows[group]]
+    """Set the highest of two or more groups' estimates against the lowest, as the predicate of a sentence."""
+    placed = {f"in {group}": row for group, row in rows.items()}
+    estimates = {
+        place: Estimate(*(row.get(name, math.nan) for name in ("estimate", "low", "high")))
+        for place, row in placed.items()
+    }
+    predicate, top, bottom = extremes(estimates)
+    claim = f"{predicate}: {quoted(placed[top], unit, factor)} against {number(factor * placed[bottom]['estimate'])}"
+    unsure = [place for place in (top, bottom) if "low" not in placed[place]]
     if not unsure:
         return claim
-    return f"{claim}, from too few scenes{'' if unsure == ordered else f' in {listed(unsure)}'} to be sure"
+    return f"{claim}, from too few scenes{f' {unsure[0]}' if len(unsure) == 1 else ''} to be sure"
 
 
 def too_few(row: Row) -> str:

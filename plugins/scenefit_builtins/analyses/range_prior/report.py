@@ -31,8 +31,8 @@ def findings(results: Results, analysis: str, feature: Feature, given: Feature) 
 
     gains = [row for row in summary if row["statistic"] == "gain_bits" and "estimate" in row]
     subject = f"The gain from knowing the {given.quantity} when predicting the {feature.quantity}"
-    if groups := reading.groups_in(results, gains):
-        sentence = f"{subject} {reading.by_group(reading.fullest_by_group(gains, groups), UNIT)}."
+    if len(of_groups := reading.fullest_by_group(gains, reading.groups_in(results, gains))) > 1:
+        sentence = f"{subject} {reading.by_group(of_groups, UNIT)}."
     elif "low" not in gain:
         sentence = f"{subject} is {reading.quoted(gain, UNIT)}, {reading.too_few(gain)}."
     else:

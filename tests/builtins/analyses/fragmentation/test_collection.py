@@ -90,8 +90,8 @@ def test_findings_go_by_group_and_each_has_its_figure(results):
     analysis = results.experiment.analyses[0]
     found = list(analysis.findings(results))
     assert [each.question for each in found] == ["class", "shape", "tails", "anisotropy", "accepted"]
-    assert "commonest class is normal, whose share runs from 0% (0 of 3 scenes;" in found[0].sentence
-    assert "100% (4 of 4 scenes; 95% interval 51% to 100%) in a" in found[0].sentence
+    assert "commonest class is normal, whose share seems highest in a and lowest in b:" in found[0].sentence
+    assert "100% (4 of 4 scenes; 95% interval 51% to 100%) against 0 of 3" in found[0].sentence
     plots = {plot.name: plot for plot in analysis.figures(results)}
     assert {each.figure for each in found} <= set(plots)
     assert all(len(plot.table) and plot.figure.get_figwidth() <= PAGE_WIDTH for plot in plots.values())

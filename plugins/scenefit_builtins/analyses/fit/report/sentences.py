@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from scenefit.report.standard import extremes
 from scenefit.stats.aggregation import Estimate
 from scenefit.stats.clusters import FEWEST_CLUSTERS
 from scenefit.text import count_of, joined, number, percent, with_interval
@@ -44,7 +45,7 @@ def quoted(estimate: Estimate, unit: str = "", *, share: bool = False) -> str:
 
 
 def compared(estimates: Mapping[str, Estimate], things: str, unit: str = "", *, share: bool = False) -> str:
-    """Word the lowest and highest of some estimates, as the predicate of a sentence.
+    """Set the highest of two or more estimates against the lowest, as the predicate of a sentence.
 
     Parameters
     ----------
@@ -59,17 +60,14 @@ def compared(estimates: Mapping[str, Estimate], things: str, unit: str = "", *, 
     Examples
     --------
     >>> compared({"in town": Estimate(0.5), "in forest": Estimate(0.9)}, "groups")
-    'is 0.900 in forest and 0.500 in town'
+    'seems higher in forest than in town: 0.900 against 0.500'
     """
-    ordered = sorted(estimates, key=lambda place: estimates[place].value)
-    lowest, highest = (
-        joined(quoted(estimates[place], unit, share=share), place, by=" ") for place in (ordered[0], ordered[-1])
-    )
-    if len(ordered) == 1:
-        return f"is {lowest}"
-    if len(ordered) == 2:
-        return f"is {highest} and {lowest}"
-    return f"runs from {lowest} to {highest}, over {len(ordered):,} {things}"
+    predicate, top, bottom = extremes(estimates)
+    highest, lowest = quoted(estimates[top], unit, share=share), estimates[bottom]
+    if lowest.value == estimates[top].value:
+        return f"is {highest} {top}, and the same in all {len(estimates):,} {things}"
+    against = f"{lowest.value * lowest.n:,.0f} of {lowest.n:,}" if share else number(lowest.value)
+    return f"{predicate}: {highest} against {against}"
 
 
 def by_group(
