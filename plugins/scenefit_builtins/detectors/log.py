@@ -13,7 +13,7 @@ from scenefit.tables import Labels
 from scenefit.text import listed
 from scenefit_builtins.features.maps import OnMap
 from scenefit_builtins.filters.laplacian_of_gaussian import laplacian, smooth_laplacian
-from scenefit_builtins.filters.zero_crossings import large_steps, zero_crossings
+from scenefit_builtins.filters.zero_crossings import large_steps, packed_crossings
 
 MAX_CYCLES_PER_PIXEL = 0.31
 """Above this, the sampled filter no longer peaks where it should."""
@@ -87,8 +87,8 @@ class LoG(OnMap, Detector):
             cycles_per_pixel = band * scene.require_degrees_per_pixel()
             sigma = 1 / (math.sqrt(2) * math.pi * cycles_per_pixel)
             response, mean_size = smooth_laplacian(curvature, sigma, out=response)
-            edges = zero_crossings(response, self.contrast * mean_size, visible)
-            yield Mask(edges, {"band": band}, defined=np.isfinite(response))
+            edges, defined = packed_crossings(response, self.contrast * mean_size, visible)
+            yield Mask(edges, {"band": band}, defined)
 
     def _precision(self, scene: Scene) -> float:
         """The relative rounding error of the map. Depth is taken as float32, which is finer than any scanner."""
