@@ -18,6 +18,8 @@ def kernel(*, fuse: bool = False, reorder: bool = False) -> Callable[[F], F]: ..
 def kernel(function: Any = None, *, fuse: bool = False, reorder: bool = False) -> Any:
     """Compile a loop with Numba and cache it on disk. NaN keeps its meaning, and division by zero gives infinity.
 
+    Write loops in a kernel, and do not assign an array to a slice: the first such line takes seconds to compile.
+
     Parameters
     ----------
     function : callable

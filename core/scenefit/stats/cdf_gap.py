@@ -171,6 +171,6 @@ def _dimensions(table: Array, count: int) -> float:
             product = np.float32(0)
             for line in range(len(table)):
                 product += table[line, first] * table[line, second]
-            trace += product if first == second else 0.0
-            trace_of_square += (1 if first == second else 2) * np.float64(product) ** 2
+            trace += float(product) if first == second else 0.0
+            trace_of_square += (1 if first == second else 2) * float(np.float64(product) ** 2)
     return max(trace**2 / trace_of_square, 1.0) if trace_of_square > 0 else 1.0

@@ -124,7 +124,7 @@ def derivatives(model: Model, sample: Sample, location_step: float) -> tuple[Arr
         Minus the second derivatives of each row's mean log likelihood.
     """
     steps = np.where(_is_location(model.distribution), location_step, SMALL_STEP)
-    stencil = _stencil(tuple(model.free.any(axis=0).tolist()))
+    stencil = _stencil(tuple(np.ravel(model.free.any(axis=0)).tolist()))
     terms = pointwise(model.distribution, sample, model.moved((stencil.moves * steps)[:, None]))
     scores, curvature = _differences(plain(terms), plain(sample.weights), steps, stencil.centre, *stencil.ends)
     return scores, model.distribution.steadied(curvature, scores, sample)

@@ -81,7 +81,7 @@ class Split:
         observed, share, excess = _compare_units(counts)
         layout, smoothness = histogram.units.layout, _smoothness(observed, share, excess)
         if sample.symmetric is not None and sample.tail_start is None:
-            _judge_pool_by_directions(smoothness, plain(sample.symmetric))
+            _judge_pool_by_directions(smoothness, sample.symmetric)
         # A smooth map has so few independent values that first-order errors are too small. This allowance is set by
         # simulation: 2% of the variance for a typical photograph, and 40% at ten correlation lengths across.
         allowance = 1 + 2 * np.fmin(smoothness, 1) ** 2
@@ -150,14 +150,13 @@ def _smoothness(observed: Array, share: Array, excess: Array) -> Array:
     return smoothness
 
 
-@kernel
 def _judge_pool_by_directions(smoothness: Array, is_pool: Array) -> None:
     """A pool of directions is half below its median in every unit, so the directions must tell its `smoothness`.
 
     In simulations its test starts to reject too often at two thirds of the smoothness at which theirs does.
     """
-    if not is_pool.all():
-        smoothness[is_pool] = 1.5 * smoothness[~is_pool].mean()
+    if (of_directions := smoothness[~is_pool]).size:
+        smoothness[is_pool] = 1.5 * of_directions.sum() / of_directions.size
 
 
 @kernel(fuse=True)

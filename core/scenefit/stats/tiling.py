@@ -66,7 +66,7 @@ def _extent(counts: Array) -> float:
 @kernel
 def _even_bounds(counts: Array, parts: int) -> Array:
     """Bounds that split lines with these `counts` of pixels into at most `parts` bands of about equal count."""
-    bounds, total, so_far, parts_filled = [np.argmax(counts > 0)], counts.sum(), 0, 0
+    bounds, total, so_far, parts_filled = [int(np.argmax(counts > 0))], counts.sum(), 0, 0
     for line, count in enumerate(counts):
         so_far += count
         if so_far * parts // total > parts_filled:

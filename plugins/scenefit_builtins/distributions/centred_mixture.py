@@ -23,7 +23,6 @@ PARAMETERS = 5
 LOG_WEIGHTS = np.log(WEIGHTS)
 
 
-@kernel
 def climb(
     start: Array, bounds: Array, log_sizes: Array, shares: Array, floor: float, censored: float, tolerance: float
 ) -> Array:
@@ -42,40 +41,66 @@ def climb(
         The search ends when a round gains less than this, in nats a value.
     """
     # Each observation is a run of points. The last one is the floor's interval, which quadrature covers.
-    points = np.concatenate((log_sizes, math.log(floor) + LOG_NODES)) if censored else log_sizes
-    log_widths = np.concatenate((np.zeros(log_sizes.size), LOG_WEIGHTS))
-    runs = np.arange(log_sizes.size + 1)
+    points, log_widths, runs = log_sizes, np.zeros(log_sizes.size), np.arange(log_sizes.size + 1)
     if censored:
+        points, log_widths = np.append(points, math.log(floor) + LOG_NODES), np.append(log_widths, LOG_WEIGHTS)
         runs, shares = np.append(runs, points.size), np.append(shares, censored)
+    at = start.copy()
+    settled = _climb(at, bounds[0], bounds[1], tolerance, points, log_widths, runs, shares)
+    return at if settled else np.full(PARAMETERS, np.nan)
 
-    low, high, at = bounds[0], bounds[1], start
-    height = _height(at, points, log_widths, runs, shares)
+
+@kernel
+def _climb(
+    at: Array, low: Array, high: Array, tolerance: float, points: Array, log_widths: Array, runs: Array, shares: Array
+) -> bool:
+    """Move `at` uphill, in place, and tell whether it settled."""
+    height, trial = _height(at, points, log_widths, runs, shares), at.copy()
     for _ in range(MOST_ROUNDS):
         slope, curvature = _derivatives(at, points, log_widths, runs, shares)
-        free = ~np.where(slope > 0, at >= high, at <= low)  # One that is at a bound and pulls outward stays there.
-        direction = (inverses(curvature[None], free[None])[0] * slope).sum(axis=1)
-        if not np.isfinite(direction).all():
+        if not math.isfinite(curvature.sum()):
             break
-        direction /= max(np.abs(direction).max(), 1)  # Trust none beyond a step of one.
-
-        origin, earlier_height = at, height
+        direction, origin, earlier_height = _direction(at, low, high, slope, curvature), at.copy(), height
         for stride in STRIDES[1:]:
-            trial = np.minimum(np.maximum(origin + stride * direction, low), high)
+            for i in range(PARAMETERS):
+                trial[i] = min(max(origin[i] + stride * direction[i], low[i]), high[i])
             trial_height = _height(trial, points, log_widths, runs, shares)
             if trial_height > height:
-                at, height = trial, trial_height
+                height = trial_height
+                for i in range(PARAMETERS):
+                    at[i] = trial[i]
             elif height > earlier_height:  # The strides shorten, and have passed the best.
                 break
         if not height - earlier_height > tolerance:
-            return at
-    return np.full(PARAMETERS, np.nan)
+            return True
+    return False
+
+
+@kernel
+def _direction(at: Array, low: Array, high: Array, slope: Array, curvature: Array) -> Array:
+    """Newton's step, shortened if it would move any parameter's log by more than one."""
+    free = np.empty((1, PARAMETERS), np.bool_)
+    for i in range(PARAMETERS):
+        free[0, i] = at[i] < high[i] if slope[i] > 0 else at[i] > low[i]  # At a bound, it may only move inward.
+    inverse = inverses(curvature.reshape(1, PARAMETERS, PARAMETERS), free)[0]
+    step, longest = np.zeros(PARAMETERS), 1.0
+    for i in range(PARAMETERS):
+        for j in range(PARAMETERS):
+            step[i] += inverse[i, j] * slope[j]
+        longest = max(longest, abs(step[i]))
+    for i in range(PARAMETERS):
+        step[i] /= longest
+    return step
 
 
 @kernel
 def _height(at: Array, points: Array, log_widths: Array, runs: Array, shares: Array) -> float:
     """The mean log likelihood, but for a constant."""
     _, _, log_sums = _terms(at, points, log_widths, runs)
-    return (shares * log_sums).sum()
+    height = 0.0
+    for run, share in enumerate(shares):
+        height += share * log_sums[run]
+    return height
 
 
 @kernel

@@ -77,14 +77,26 @@ def _fit_rows(values: Array, weights: Array, floors: Array, known_mu: Array) -> 
         beyond[start:end] = 0
         mean, sd = _moments(x, beyond, np.nan)
         points, masses = np.empty(2 + NODES.size), np.empty(2 + NODES.size)
-        points[0], points[1], points[2:] = mean - sd, mean + sd, floors[row] * NODES
-        masses[:2] = beyond.sum() / 2
+        points[0], points[1] = mean - sd, mean + sd
+        masses[0] = masses[1] = beyond.sum() / 2
         for _ in range(EM_ROUNDS):
-            exponent = -0.5 * ((points[2:] - mu[row]) / sigma[row]) ** 2
-            density = NODE_WEIGHTS * np.exp(exponent - exponent.max())
-            masses[2:] = density * (censored / density.sum())
+            _spread_censored(censored, floors[row], mu[row], sigma[row], points[2:], masses[2:])
             mu[row], sigma[row] = _moments(points, masses, known_mu[row])
     return mu, sigma
+
+
+@kernel
+def _spread_censored(censored: float, floor: float, mu: float, sigma: float, points: Array, masses: Array) -> None:
+    """Cover the floor's interval with `points`, and share the `censored` weight among them by the model."""
+    nearest = np.inf  # Densities are taken over the highest, so that they do not all underflow.
+    for i in range(NODES.size):
+        points[i] = floor * NODES[i]
+        nearest = min(nearest, abs(points[i] - mu))
+    for i in range(NODES.size):
+        masses[i] = NODE_WEIGHTS[i] * np.exp(0.5 * ((nearest / sigma) ** 2 - ((points[i] - mu) / sigma) ** 2))
+    total = masses.sum()
+    for i in range(NODES.size):
+        masses[i] *= censored / total
 
 
 @kernel(reorder=True)

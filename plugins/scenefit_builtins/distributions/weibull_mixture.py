@@ -76,7 +76,7 @@ class WeibullMixture(Distribution):
             censored = cells.censored[row]
             known = (shares > 0) & ~censored
             given = np.log(cells.values[row, known]), shares[known], floors[row], shares[censored].sum()
-            logs = climb(log_starts[:, row].copy(), log_bounds, *given, TOLERANCE)
+            logs = climb(log_starts[:, row], log_bounds, *given, TOLERANCE)
             # One that ended on a bound must equal it, which the power of its log may not.
             found.append(
                 np.where(logs == log_bounds[0], bounds[0], np.where(logs == log_bounds[1], bounds[1], np.exp(logs)))

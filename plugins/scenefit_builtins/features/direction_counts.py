@@ -71,16 +71,35 @@ def count_by_tile(
     units : Units
         The same by tile, and the exact zeros.
     """
-    across, up, starts = _list_by_tile(fx, fy, chosen, 1 / grid.unit, tiling.rows, tiling.columns)
-    counts, by_tile, zeros = _count(across, up, _ONCE_EACH, starts, weights, grid.side, grid.innermost)
+    across, up = np.empty((2, np.count_nonzero(chosen) + 1), np.float32)
+    starts = np.zeros(tiling.shape[0] * tiling.shape[1] + 1, np.int64)
+    _list_by_tile(fx, fy, chosen, 1 / grid.unit, tiling.rows, tiling.columns, across, up, starts)
+    counts, by_tile, zeros = _counted(across[:-1], up[:-1], _ONCE_EACH, starts, weights, grid)
     return counts, Units(by_tile, zeros, tiling.shape)
 
 
 def count_merged(fx: Array, fy: Array, amounts: Array, weights: Array, grid: Grid) -> tuple[Array, Units]:
     """Do as `count_by_tile`, with one tile, for a list of gradients that each count `amounts` times."""
     across, up = ((each / grid.unit).astype(np.float32) for each in (fx, fy))
-    counts, by_tile, zeros = _count(across, up, amounts, np.array([0, fx.size]), weights, grid.side, grid.innermost)
+    counts, by_tile, zeros = _counted(across, up, amounts, np.array([0, fx.size]), weights, grid)
     return counts, Units(by_tile, zeros, (1, 1))
+
+
+def _counted(
+    across: Array, up: Array, amounts: Array, starts: Array, weights: Array, grid: Grid
+) -> tuple[Array, Array, Array]:
+    """The counts by bin, by merged bin and tile, and of exact zeros by tile. Each has a last row for the pool."""
+    rows, bins, tiles = len(weights) + 1, 2 * grid.side, starts.size - 1
+    counts, zeros = np.zeros((rows, bins)), np.empty((rows, tiles))
+    by_tile = np.empty((rows, bins // Grid.MERGED, tiles), np.float32)
+    by_tile[-1] = 0
+    _count(across, up, amounts, starts, weights, grid.innermost, counts, by_tile, zeros)
+
+    counts[-1], zeros[-1] = counts[:-1].sum(axis=0), zeros[:-1].mean(axis=0)
+    for pool in (counts[-1], by_tile[-1]):
+        # The bins are symmetric, so reversing them gives the counts of the opposite directions.
+        pool[:] = (pool + pool[::-1]) / (2 * len(weights))
+    return counts, by_tile, zeros
 
 
 @kernel(reorder=True)
@@ -105,12 +124,17 @@ def _summarise(
 
 @kernel
 def _list_by_tile(
-    fx: Array, fy: Array, chosen: Array, per_unit: float, rows: Array, columns: Array
-) -> tuple[Array, Array, Array]:
-    """The chosen gradients in the grid's unit, tile after tile, and the place in that list where each tile starts."""
-    room = np.count_nonzero(chosen) + 1
-    across, up = np.empty(room, np.float32), np.empty(room, np.float32)
-    starts = np.zeros((rows.size - 1) * (columns.size - 1) + 1, np.int64)
+    fx: Array,
+    fy: Array,
+    chosen: Array,
+    per_unit: float,
+    rows: Array,
+    columns: Array,
+    across: Array,
+    up: Array,
+    starts: Array,
+) -> None:
+    """List the chosen gradients in `across` and `up`, in the grid's unit, and note where each tile `starts`."""
     listed = np.uint64(0)  # An unsigned index spares Numba's check for a negative one.
     for tile in range(starts.size - 1):
         row, column = divmod(tile, columns.size - 1)
@@ -120,46 +144,44 @@ def _list_by_tile(
                 across[listed], up[listed] = fx[y, x] * per_unit, fy[y, x] * per_unit
                 listed += np.uint64(chosen[y, x])
         starts[tile + 1] = listed
-    return across, up, starts
 
 
 @kernel
 def _count(
-    across: Array, up: Array, amounts: Array, starts: Array, weights: Array, side: int, innermost: int
-) -> tuple[Array, Array, Array]:
-    """The counts by bin, by merged bin and tile, and of exact zeros by tile. Each has a last row for the pool."""
-    directions, bins, tiles = len(weights), 2 * side, starts.size - 1
-    counts, zeros = np.empty((directions + 1, bins)), np.empty((directions + 1, tiles))
-    by_tile = np.empty((directions + 1, bins // _MERGED, tiles), np.float32)
-    counts[-1], by_tile[-1], zeros[-1] = 0, 0, 0
+    across: Array,
+    up: Array,
+    amounts: Array,
+    starts: Array,
+    weights: Array,
+    innermost: int,
+    counts: Array,
+    by_tile: Array,
+    zeros: Array,
+) -> None:
+    """Fill in each direction's row of `counts`, `by_tile` and `zeros`, and add up `by_tile` in its last row."""
+    directions, bins, tiles = len(weights), counts.shape[1], starts.size - 1
     bin_of = np.empty(across.size, np.uint16)
-    in_tile, in_picture = np.zeros(bins + 1, np.int32), np.zeros(bins, np.int32)  # The extra bin takes exact zeros.
-
+    in_tile = np.zeros(bins + 1, np.int32)  # The extra bin takes exact zeros.
     for direction in range(directions):
         # Finding the bins vectorises and counting them does not, so they are two loops.
-        _find_bins(across, up, weights[direction], side, innermost, bin_of)
+        _find_bins(across, up, weights[direction], bins // 2, innermost, bin_of)
         for tile in range(tiles):
             for i in range(np.uint64(starts[tile]), np.uint64(starts[tile + 1])):
                 in_tile[bin_of[i]] += amounts[i] if amounts.size else 1
 
-            for at in range(bins):
-                in_picture[at] += in_tile[at]
+            zeros[direction, tile], in_tile[bins] = in_tile[bins], 0
             for merged in range(bins // _MERGED):
                 total = np.int32(0)
                 for part in range(_MERGED):
                     total = np.int32(total + in_tile[_MERGED * merged + part])
                 by_tile[direction, merged, tile] = total
-            zeros[direction, tile] = in_tile[bins]
-            in_tile[:] = 0
+            for at in range(bins):
+                counts[direction, at] += in_tile[at]
+                in_tile[at] = 0
 
-        for at in range(bins):
-            counts[direction, at], in_picture[at] = in_picture[at], 0
-        _add_to_pool(counts, by_tile, zeros, direction)
-
-    counts[-1] /= 2 * directions
-    by_tile[-1] /= 2 * directions
-    zeros[-1] /= 2 * directions
-    return counts, by_tile, zeros
+        for merged in range(bins // _MERGED):  # While this direction is still in the cache.
+            for tile in range(tiles):
+                by_tile[directions, merged, tile] += by_tile[direction, merged, tile]
 
 
 @kernel
@@ -170,17 +192,3 @@ def _find_bins(across: Array, up: Array, weights: Array, side: int, innermost: i
         response = np.float32(cosine * across[i] + sine * up[i])
         at = np.int32(middle + signed_bin32(response, _BITS, innermost))
         bin_of[i] = at if response != 0 else zero_bin
-
-
-@kernel
-def _add_to_pool(counts: Array, by_tile: Array, zeros: Array, direction: int) -> None:
-    """Add a direction and its opposite to the last rows. The bins are symmetric, so the opposite's are reversed."""
-    pool, bins, (_, merged, tiles) = len(counts) - 1, counts.shape[1], by_tile.shape
-    for at in range(bins):
-        counts[pool, at] += counts[direction, at] + counts[direction, bins - 1 - at]
-    for at in range(merged):
-        pooled, own, opposite = by_tile[pool, at], by_tile[direction, at], by_tile[direction, merged - 1 - at]
-        for tile in range(tiles):
-            pooled[tile] += own[tile] + opposite[tile]
-    for tile in range(tiles):
-        zeros[pool, tile] += 2 * zeros[direction, tile]
