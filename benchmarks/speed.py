@@ -45,7 +45,17 @@ def pictures(folder):
 
 def fragmentation(data):
     for folder in ("vanhateren", "photos"):
-        against_yardstick(folder, pictures(data / folder))
+        images = list(pictures(data / folder))
+        against_yardstick(folder, images)
+        many_a_call(folder, images)
+
+
+def many_a_call(name, images):
+    """One call shares the work of reading the spec, making a store and summing up."""
+    greys = [scenefit.Scene(image).luminance for image in images]
+    calls = [partial(scenefit.run, "fragmentation", images, jobs=1), lambda: list(map(opencv_fragmentation, greys))]
+    ours, theirs = (seconds / len(images) for seconds in best_times(calls, 2))
+    print(f"{name}, in one call: scenefit {ours * 1e3:.1f} ms, yardstick {theirs * 1e3:.0f} ms, {theirs / ours:.1f}x")
 
 
 def binning(data):
