@@ -14,6 +14,7 @@ import math
 import numpy as np
 
 from scenefit.jit import kernel, plain
+from scenefit.stats.evidence import shortened
 from scenefit.stats.family import Family
 from scenefit.stats.likelihood import Model
 from scenefit.stats.parameters import Params, as_columns
@@ -61,7 +62,8 @@ def misfit(distribution: Family, sample: Sample, params: Params) -> Array:
         sample.rounded,
     )
     log_below, log_above = distribution.log_tails(knots, p)
-    return _integrate(observed, plain(log_below), plain(log_above))
+    found = _integrate(observed, plain(log_below), plain(log_above))
+    return shortened(found) if sample.coarse else found
 
 
 def _of_raw_values(sample: Sample, log_below: Array, log_above: Array) -> Array:
