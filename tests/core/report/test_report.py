@@ -276,7 +276,7 @@ def test_a_plain_matplotlib_figure_will_do(level, tmp_path):
             yield Plot("plain", "", figure)
 
     figure = scenefit.run({"analyses": [Plain()]}, GREY, out=tmp_path).figures()["level-plain"]
-    assert "10⁶" in [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    assert {"10⁶", "10⁷"} & {label.get_text() for label in figure.axes[0].get_yticklabels()}  # Every second power.
     assert (tmp_path / "figures/level-plain.pdf").exists()
 
 
