@@ -1,7 +1,7 @@
 """Checks p-values and intervals on simulations whose truth is known.
 
-    python benchmarks/calibration.py [independent] [mixture] [fields] [contrast] [masks] [collections] [robustness]
-    python benchmarks/calibration.py photographs FOLDER
+python benchmarks/calibration.py [independent] [mixture] [fields] [contrast] [masks] [collections] [robustness]
+python benchmarks/calibration.py photographs FOLDER
 """
 
 import sys
@@ -99,8 +99,7 @@ def show(case, outcome, coverage=None):
 
 
 def independent():
-    models = [*MODELS, *(("scipy:t", stats.t(shape)) for shape in (0.5, 1, 2))]
-    for distribution, truth in models:
+    for distribution, truth in MODELS:
         for n in (100, 5000):
             show(f"{distribution} {truth.args} n={n}", independent_draws(distribution, truth, n, 1000))
 

@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
+import atexit
 import contextlib
+import gc
 import json
 import signal
 import sys
@@ -43,6 +45,10 @@ def main() -> None:
     """Exit status: 0 when all went well, 1 when a scene or the run failed, 2 for a wrong call or spec."""
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # The libraries' modules are very many objects and no garbage. Searching them as they load, and again at exit, would
+    # take a third of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except ScenefitError as error:

@@ -155,10 +155,11 @@ def _directions(angles: Array, sums: clusters.ClusterSums) -> Iterator[Labels]:
 
 def _adjusted(p_values: Array) -> Array:
     """By Benjamini and Hochberg, among the scenes that have a p-value."""
-    adjusted, known = p_values.copy(), np.flatnonzero(np.isfinite(p_values))
-    descending = known[np.argsort(-p_values[known])]
-    # The k-th least of m becomes the least of p × m / k over itself and all greater ones.
-    adjusted[descending] = np.minimum.accumulate(p_values[descending] * known.size / np.arange(known.size, 0, -1))
+    adjusted, known = p_values.copy(), np.isfinite(p_values)
+    if np.count_nonzero(known) > 1:  # One needs no adjusting, which spares a run on one scene the import.
+        from statsmodels.stats.multitest import fdrcorrection
+
+        adjusted[known] = fdrcorrection(p_values[known])[1]
     return adjusted
 
 

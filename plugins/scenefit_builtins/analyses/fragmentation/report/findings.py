@@ -9,7 +9,7 @@ from scenefit.interfaces.presenting import Finding
 from scenefit.report import standard
 from scenefit.stats import aggregation
 from scenefit.stats.aggregation import Estimate
-from scenefit.text import count_of, joined, number, percent
+from scenefit.text import count_of, joined, number
 from scenefit_builtins.analyses.fit.report import estimates, reading
 from scenefit_builtins.analyses.fit.report.findings import ONE_SCENE
 from scenefit_builtins.analyses.fit.report.reading import summary_estimates
@@ -21,8 +21,6 @@ from scenefit_builtins.display_names import worded
 
 PRIORITIES = {"class": 5, "shape": 4, "scale": 3, "tails": 3, "anisotropy": 2, "accepted": 2}
 """By question. The answers of any analysis but the first have none."""
-FEWER_AND_MORE = 100, 10_000
-"""The reference sizes at which a note gives the Weibull's share again."""
 MOST_CAUSES = 3
 
 Claim = tuple[str, str, str]
@@ -156,11 +154,8 @@ def _on_acceptance(own: Setting) -> Iterator[str]:
             f"the Weibull is undecided in {unsure.value * unsure.n:,.0f} of {count_of(unsure.n, 'scene')}, which count "
             "as not accepted, though the evidence is too weak to reject it. Larger pictures give stronger tests"
         )
-    size, swept = own.subject.fitting.rule.reference_n, own.statistic("swept share weibull")
-    if size and len(swept):
-        share, (fewer, more) = swept.set_index("reference_n")["estimate"], FEWER_AND_MORE
+    if (size := own.subject.fitting.rule.reference_n) and len(own.statistic("swept share weibull")):
         yield (
-            f"which models are accepted, and so the classes, depend on the reference sample size, here {size:,.0f}: "
-            f"the Weibull is accepted in {percent(share[fewer])} of scenes at {fewer:,} and in {percent(share[more])} "
-            f"at {more:,}. Quote it with any share"
+            f"the classes depend on the reference sample size, here {size:,.0f}: a larger one accepts fewer models, as "
+            "a figure below shows. Quote it with any share"
         )
