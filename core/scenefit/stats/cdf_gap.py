@@ -20,15 +20,27 @@ from scenefit.tables import Array
 LEAST_CDF_VARIANCE = 0.01
 """A² weighs a gap by 1 / (F (1 - F)). Few units reach the far tails, so their weight stops growing at about F = 1%."""
 SKEW, TAILS = 0, 1
+"""The two halves of the test, as indices."""
+
+# Each of these is a ratio of squared lengths, below which what is left is taken for rounding error.
+_NOTHING_LEFT = 1e-8
+"""The noise that the parameters leave, over all the noise. The table is float32, whose error is near 1e-14 of that."""
+_EMPTY_HALF = 1e-4
+"""One half's noise, over that of both."""
+_NO_NEW_AXIS = 1e-10
+"""The part of a parameter's slopes that earlier parameters do not explain, over the whole."""
 
 
 def p_value(split: Split, family: Model) -> Array:
     """Test a `family`, given at its maximum likelihood fit, on each row of `split`."""
     assert split.cells.edges is not None
+    # At the inner edges: the fitted cdf (rows, edges), and its slope in each parameter (rows, edges, parameters).
     cdf, slopes = anderson_darling.linearised(family, split.cells.edges[:, 1:-1])
+    # A² weighs squared gaps, so the gaps themselves take the root.
     weights = np.sqrt(anderson_darling.edge_weights(cdf, LEAST_CDF_VARIANCE))
     units, tiled = variance.effective_units(split.share), split.layout is not None
     ratio, dimensions, freedom = _f_ratios(split.observed, split.replicates, cdf, plain(slopes), weights, units, tiled)
+    # The upper tail of F. The gap is like a χ² of `dimensions` terms, and the noise is like a mean of `freedom` such.
     p_skew, p_tails = special.fdtrc(dimensions, dimensions * freedom, ratio)
 
     least = np.minimum(p_skew, p_tails)
@@ -57,17 +69,17 @@ def _f_ratios(
 
         for half in (SKEW, TAILS):
             squares = _squared_lengths(halves[half])
-            ratio[half, row] = squares[0]
+            ratio[half, row] = squares[0]  # The gap's. It is divided below, once the noise of both halves is known.
             noise[half], freedom[half, row] = variance.of_one(squares[1:], units[row], tiled)
             # Of tiles, the slow cosines decide the variance, and so it is their shape that counts.
             dimensions[half, row] = _dimensions(halves[half], min(variance.SLOW, columns - 1) if tiled else columns - 1)
 
         # With no more distinct values than parameters, any gap is explained and nothing is left to test.
         all_noise = noise[SKEW] + noise[TAILS]
-        testable = all_noise >= 1e-8 * noise_at_first
+        testable = all_noise >= _NOTHING_LEFT * noise_at_first
         for half in (SKEW, TAILS):
             # If the parameters explain all of one half, its gap and its noise are mere rounding error.
-            ratio[half, row] /= max(noise[half], 1e-4 * all_noise) if testable else np.nan
+            ratio[half, row] /= max(noise[half], _EMPTY_HALF * all_noise) if testable else np.nan
     return ratio, dimensions, freedom
 
 
@@ -101,7 +113,7 @@ def _orthonormal(slopes: Array, weights: Array) -> Array:
             for edge in range(edges):
                 axes[i, edge] -= overlap * axes[earlier, edge]
         left = _inner(axes, i, i)
-        scale = 1 / np.sqrt(left) if left > 1e-10 * at_first else 0.0
+        scale = 1 / np.sqrt(left) if left > _NO_NEW_AXIS * at_first else 0.0
         for edge in range(edges):
             axes[i, edge] *= scale
     return axes
@@ -109,6 +121,7 @@ def _orthonormal(slopes: Array, weights: Array) -> Array:
 
 @kernel(reorder=True)
 def _inner(vectors: Array, first: int, second: int) -> float:
+    """The inner product of two rows of `vectors`. Numba's `np.dot` would call BLAS for a few dozen numbers."""
     total = 0.0
     for i in range(vectors.shape[1]):
         total += vectors[first, i] * vectors[second, i]
@@ -138,6 +151,9 @@ def _pair_edges(table: Array, halves: Array) -> None:
 
     A wrong skew moves the cdf the same way at both, and wrong tails move it in opposite ways. The two are tested apart
     because in a smooth map the skew is far noisier, and in one sum it would drown the tails.
+
+    The cuts lie at about the same shares from either end, so edges are paired by their order. An inexact pair only
+    blurs the two halves, since the replicates are paired as the gap is.
     """
     edges, columns = table.shape
     for edge in range(halves.shape[1]):
@@ -150,7 +166,7 @@ def _pair_edges(table: Array, halves: Array) -> None:
 
 @kernel(fuse=True)
 def _squared_lengths(table: Array) -> Array:
-    """Of each column."""
+    """The sum of squares of each column: the gap's first, and then each replicate's."""
     squares = np.zeros(table.shape[1], np.float32)
     for line in range(len(table)):
         for column in range(squares.size):
@@ -166,11 +182,12 @@ def _dimensions(table: Array, count: int) -> float:
     covariance C (Satterthwaite 1946), and the matrix of the replicates' inner products has the same two traces.
     """
     trace = trace_of_square = 0.0
-    for first in range(1, count + 1):
+    for first in range(1, count + 1):  # Column 0 is the gap.
         for second in range(1, first + 1):
             product = np.float32(0)
             for line in range(len(table)):
                 product += table[line, first] * table[line, second]
             trace += float(product) if first == second else 0.0
+            # The matrix is symmetric, so a product off its diagonal counts twice.
             trace_of_square += (1 if first == second else 2) * float(np.float64(product) ** 2)
     return max(trace**2 / trace_of_square, 1.0) if trace_of_square > 0 else 1.0

@@ -49,8 +49,9 @@ def evidence(split: Split, family: Model, replicates: Params) -> Evidence:
         The values by unit.
     family : Model
         The family at its maximum likelihood fit.
-    replicates : dict of ndarray
-        For each reported quantity, from `sandwich` or `jackknife`.
+    replicates : dict of ndarray of shape (rows, replicates)
+        For each reported quantity, from `sandwich` or `jackknife`. They give the standard errors. The test uses
+        `split.replicates`, which are those of the cells' shares.
     """
     notes = doubts(split)
     honest = notes == ""
@@ -73,16 +74,22 @@ def standard_errors(split: Split, replicates: Params) -> tuple[Params, Array]:
 def sandwich(split: Split, model: Model) -> Params:
     """The replicates of each quantity that maximum likelihood reports: (rows, replicates).
 
-    The estimate's error is the sum over cells of a value's pull there times the error in the cell's share.
+    The estimate's error is the sum over cells of a value's pull there times the error in the cell's share. The pull
+    is the influence function: the inverse curvature times the score. Squaring these replicates therefore gives the
+    sandwich, inverse curvature × variance of the score × inverse curvature.
     """
     if not model.distribution.estimated:
         return {}
-    pulls = likelihood.influence(model, split.cells).astype(np.float32)
+    pulls = likelihood.influence(model, split.cells).astype(np.float32)  # (rows, parameters, cells)
     return in_reported_units(model, pulls @ split.replicates)
 
 
 def jackknife(histogram: Histogram, rows: Array, model: Model) -> Params:
-    """The same for any other estimator, from how far the estimate moves when each unit in turn is left out."""
+    """The same for any other estimator, from how far the estimate moves when each unit in turn is left out.
+
+    `rows` is a boolean mask of the histogram's rows. The estimate is made anew each time, not to first order, and it
+    gets no allowance for smoothness as the replicates of a `Split` do.
+    """
     distribution, bins = model.distribution, wide_bins(histogram.sample)
     parts, shares = [], []
     for row in np.flatnonzero(rows):
@@ -94,7 +101,7 @@ def jackknife(histogram: Histogram, rows: Array, model: Model) -> Params:
 
         sizes = by_unit.sum(axis=1) + zeros
         present = sizes > 0
-        without_each = np.array(list(estimates.values()))
+        without_each = np.array(list(estimates.values()))  # (quantities, units)
         moves = without_each[:, present].mean(axis=1, keepdims=True) - without_each
         # Leaving out one of m units moves the estimate by m / (m - 1) times that unit's part in its error.
         parts.append(moves * present * (1 - 1 / present.sum()))

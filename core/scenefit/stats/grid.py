@@ -9,7 +9,7 @@ from scenefit.stats.log_bins import log_bin, lower_edge
 from scenefit.tables import Array
 
 SMALLEST_DISTANCE = 2.0**-1000
-"""Bins stop short of the least float64, where its bits no longer tell its octave."""
+"""Bins stop safely short of 2**-1022. Below that a float64 is subnormal, and its exponent does not tell its octave."""
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,13 @@ class Grid:
         Where the bins are narrowest.
     unit : float
         What distances are divided by. ``origin - unit`` and ``origin + unit`` are edges, if the bins reach them.
+        This is a unit of measure, and has nothing to do with a histogram's `Units`.
     bits : int
         An octave of distance has ``2**bits`` bins.
     """
 
     BITS: ClassVar[int] = 5
-    """With 32 bins an octave, a bin is under 3% wide, and binning moves an estimate by a tenth of a percent or less."""
+    """With 32 bins an octave, a bin is 1.6% to 3.1% wide, and binning moves an estimate by 0.1% or less."""
     MERGED: ClassVar[int] = 4
     """Counts by tile or scene only show how those differ, so there this many neighbouring bins are merged into one."""
 
@@ -54,9 +55,10 @@ class Grid:
     @classmethod
     def with_floor(cls, noise_floor: float, farthest: float) -> "Grid":
         """Make bins about zero with an edge at `noise_floor`, and only one merged bin on each side within it."""
-        # In units of the floor, bin 0 starts at the floor.
-        last = log_bin(max(farthest / noise_floor, 1.0), cls.BITS)
-        return cls._spanning(-cls.MERGED, last, 0.0, noise_floor, cls.BITS)
+        # In units of the floor, log bin 0 starts at the floor. So log bins -MERGED to -1 are the merged bin within it,
+        # and the first of them reaches down to zero. Log bin 0 is there even if no value passes the floor.
+        first, last = -cls.MERGED, log_bin(max(farthest / noise_floor, 1.0), cls.BITS)
+        return cls._spanning(first, last, 0.0, noise_floor, cls.BITS)
 
     @classmethod
     def _spanning(cls, first: int, last: int, origin: float, unit: float, bits: int) -> "Grid":
@@ -67,12 +69,17 @@ class Grid:
 
     @staticmethod
     def needs_origin(quartiles: Array) -> Array:
-        """Tell whether values lie so far from zero, for their spread, that bins about zero would be too wide."""
+        """Tell whether values lie so far from zero, for their spread, that bins about zero would be too wide.
+
+        A bin's width is up to 1/32 of its distance from the origin. So while the median lies within two interquartile
+        ranges of zero, about 16 bins or more span that range. `quartiles` has the shape (3, ...).
+        """
         lower, median, upper = quartiles
         return np.abs(median) > 2 * (upper - lower)
 
     @property
     def edges(self) -> Array:
         """The bounds of the bins, from left to right."""
+        # A bin ends where the next log bin starts. The middle bins start at the origin, not at their log bin's edge.
         outer_bounds = self.unit * lower_edge(self.innermost + 1 + np.arange(self.side), self.bits)
         return self.origin + np.concatenate([-outer_bounds[::-1], [0], outer_bounds])

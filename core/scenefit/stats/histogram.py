@@ -3,6 +3,9 @@
 A million pixels become a few hundred counts, so a fit costs the same for any picture. The values are also counted by
 *unit*: a tile of the picture, or a scene of a collection. Neighbouring pixels are not independent, so standard errors
 and p-values come from how the units' counts differ.
+
+Two kinds of value are special. Exact zeros are counted apart from the bins. Values within the *noise floor* have sizes
+that rounding and compression decide, so a fit uses only how many they are. The floor lies on an edge for that reason.
 """
 
 from collections.abc import Sequence
@@ -22,9 +25,10 @@ from scenefit.tables import Array, Labels
 FINE_BITS = 8
 """With 256 bins an octave, a fit to the bins is as likely as one to the raw draws, to within 1e-6 a draw."""
 FAR_BELOW = 2.0**-150
-"""Values smaller than the bulk by this factor share the middle bins, so that one stray cannot call for thousands."""
-_INFINITY = int(np.float64(np.inf).view(np.int64))
-_MERGED = Grid.MERGED
+"""Values smaller than the bulk by this factor share the middle bins. One stray could otherwise add a thousand octaves
+of empty bins. The factor is extreme because a very sharp peak does spread its values over many octaves."""
+_INFINITY_BITS = int(np.float64(np.inf).view(np.int64))
+_MERGED = Grid.MERGED  # A kernel can read a global, but not an attribute of a class.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +70,7 @@ class Histogram:
     labels : sequence of dict
         What tells each row from the others.
     symmetric : ndarray of bool, optional
-        The rows that are symmetric about zero by construction.
+        The rows that are symmetric about zero by construction, as a pool of directions and their opposites is.
     rounded : bool
         Whether the values were rounded to a step, so that each bin is a run of whole steps. Zeros are then in the bins.
     fine : bool
@@ -182,6 +186,7 @@ class Histogram:
 
         The bins are narrowest at zero or, if `centred`, at the median.
         """
+        # Bins are narrow only near the origin, so it must be found more precisely than for a map.
         quartiles = _rough_quartiles(values, None, enough=30_000)
         origin = float(quartiles[1]) if centred or Grid.needs_origin(quartiles) else 0.0
         grid = _grid_about(origin, values, None, FINE_BITS)
@@ -192,7 +197,8 @@ class Histogram:
         cls, values: Array, unit: Array | None, units: int, weights: Array | None, step: float, median: float
     ) -> "Histogram":
         """Bin values that lie a whole number of steps from their `median`, so that no bin splits a step."""
-        # No edge of a grid lies at a third, so adding one leaves no doubt which bin a whole number is in.
+        # No edge of a grid lies at a third, so adding one leaves no doubt which bin a whole number is in. It also
+        # keeps the median's own step from being set apart as an exact zero.
         third = 1 / 3
         steps = np.rint((values.astype(float, copy=False) - median) / step) + third
         in_steps = cls._counted(_grid_about(0.0, steps, weights), steps, unit, units, weights)
@@ -201,7 +207,9 @@ class Histogram:
         first_whole = np.ceil(in_steps.edges - third)
         edges = median + step * (first_whole - 0.5)
         means = np.clip(median + step * (in_steps.values - third), edges[:-1], edges[1:])
-        means[np.abs(means) < 1e-3 * step] = 0  # Or the sums' rounding could put zeros outside a model's support.
+        # A bin of zeros gets a mean of ±rounding error, which could lie outside a model's support. A thousandth of a
+        # step is far more than that error, and far less than the next value.
+        means[np.abs(means) < 1e-3 * step] = 0
         return replace(in_steps, edges=edges, values=means, rounded=True)
 
     @classmethod
@@ -217,14 +225,16 @@ class Histogram:
         by_unit, zeros_by_unit = np.zeros((counts.size // Grid.MERGED, units)), np.zeros(units)
         binning = grid.origin, grid.unit, grid.bits, grid.innermost
         _count(plain(values), unit, weights, *binning, counts, sums, by_unit, zeros_by_unit)
-        if not unit.size:
+        if not unit.size:  # The kernel has left `by_unit` alone, since the one unit has all the counts.
             by_unit[:, 0] = counts.reshape(-1, Grid.MERGED).sum(axis=1)
 
         edges = grid.edges
         midpoints = (edges[:-1] + edges[1:]) / 2
-        means = np.divide(sums, counts, out=midpoints, where=counts > 0)
-        split = Units(by_unit[None].astype(np.float32), zeros_by_unit[None])
-        return cls(edges, counts[None], means[None], split.zeros.sum(axis=1), split, [{}]).trimmed()
+        means = np.divide(sums, counts, out=midpoints, where=counts > 0)  # An empty bin keeps its midpoint.
+        # Each [None] makes a stack of one row.
+        unit_counts = Units(by_unit[None].astype(np.float32), zeros_by_unit[None])
+        zeros = unit_counts.zeros.sum(axis=1)
+        return cls(edges, counts[None], means[None], zeros, unit_counts, labels=[{}]).trimmed()
 
     @property
     def n(self) -> Array:
@@ -297,13 +307,17 @@ def _grid_about(origin: float, values: Array, weights: Array | None, bits: int =
     nearest, farthest = _distances(plain(values), origin)
     if nearest < farthest * FAR_BELOW:
         # Judge by the bulk, since the cause may be one huge value and not one tiny one.
-        bulk = _rough_quartiles(np.abs(values - origin), weights)[0]
-        nearest = max(nearest, bulk * FAR_BELOW)
+        lower_quartile = _rough_quartiles(np.abs(values - origin), weights)[0]
+        nearest = max(nearest, lower_quartile * FAR_BELOW)
     return Grid.covering(nearest, farthest, origin, bits)
 
 
 def _rough_quartiles(values: Array, weights: Array | None, enough: int = 2000) -> Array:
-    """Give the quartiles of the values other than zero, from about `enough` of them. Each is one of the values."""
+    """Give the quartiles of the values other than zero, from about `enough` of them. Each is one of the values.
+
+    They only place the bins, so they can be rough: 2,000 values put each within about a percentile. Zeros are left out
+    because they are not binned. If no other value is seen, all three are 0.
+    """
     levels = np.array([0.25, 0.5, 0.75])
     if weights is None:
         some = values[:: values.size // enough + 1]
@@ -320,11 +334,12 @@ def _rough_quartiles(values: Array, weights: Array | None, enough: int = 2000) -
 def _distances(values: Array, origin: float) -> tuple[float, float]:
     """Find the least distance from `origin` other than zero, and the greatest. Both are 0 if there is none."""
     # Positive floats sort as their bits do, and the compiler vectorises the extremes of integers but not of floats.
-    nearest, farthest = np.int64(_INFINITY), np.int64(0)
+    nearest, farthest = np.int64(_INFINITY_BITS), np.int64(0)
     for i in range(values.size):
         distance = np.float64(abs(values[i] - origin)).view(np.int64)
-        nearest = np.minimum(nearest, distance if distance else _INFINITY)
+        nearest = np.minimum(nearest, distance if distance else _INFINITY_BITS)
         farthest = np.maximum(farthest, distance)
+    # If every distance is zero, `nearest` is still infinite, and the minimum makes it 0.
     return np.int64(min(nearest, farthest)).view(np.float64), np.int64(farthest).view(np.float64)
 
 
@@ -342,7 +357,11 @@ def _count(
     by_unit: Array,
     zeros_by_unit: Array,
 ) -> None:
-    """Add each value to its bin's count and sum, and to its unit's count. `unit` and `weights` may be empty."""
+    """Add each value to its bin's count and sum, and to its unit's count. `unit` and `weights` may be empty.
+
+    `origin` to `innermost` are the fields of a `Grid`. The last four arrays are the results, and start as zeros:
+    `counts` and `sums` (bins,), `by_unit` (merged bins, units) and `zeros_by_unit` (units,).
+    """
     side = counts.size // 2
     for i, value in enumerate(values):
         weight = weights[i] if weights.size else 1.0

@@ -16,6 +16,7 @@ from scenefit.tables import Array
 
 FRACTION_BITS_64 = 52
 FRACTION_BITS_32 = 23
+# The bits of 1.0, read as an integer. Subtracting them makes bin 0 start at 1.
 _ONE_64 = int(np.float64(1).view(np.int64))
 _ONE_32 = int(np.float32(1).view(np.int32))
 
@@ -91,10 +92,12 @@ def signed_bin32(value: np.float32, bits: int, innermost: int) -> np.int32:
     """
     # Numba widens the result of every integer operation to 64 bits, so each is narrowed again.
     i32 = np.int32
-    dropped = np.uint32((FRACTION_BITS_32 - bits) & 31)
-    start = i32(_ONE_32 + (innermost << dropped))
+    # The mask changes nothing, but shows the compiler that the shift fits in 32 bits.
+    dropped_bits = np.uint32((FRACTION_BITS_32 - bits) & 31)
+    # These two are floats read as integers: the innermost bin's lower edge, and the magnitude.
+    innermost_edge = i32(_ONE_32 + (innermost << dropped_bits))
     magnitude = np.float32(abs(value)).view(np.int32)
-    outward = i32(np.uint32(max(magnitude, start) - start) >> dropped)
+    outward = i32(np.uint32(max(magnitude, innermost_edge) - innermost_edge) >> dropped_bits)
     return i32(-1 - outward) if value < 0 else outward
 
 

@@ -52,13 +52,17 @@ class Tiling:
 
     def tiles_at(self, where: Array) -> Array:
         """The number of the tile of each pixel that `where` chooses, in the order of ``values[where]``."""
+        # A byte a pixel keeps the painted map small. It can number up to 256 tiles.
         numbers = np.arange(self.shape[0] * self.shape[1], dtype=np.uint8).reshape(self.shape)
         painted = numbers.repeat(np.diff(self.columns), axis=1).repeat(np.diff(self.rows), axis=0)
         return painted[where[self.rows[0] : self.rows[-1], self.columns[0] : self.columns[-1]]]
 
 
 def _extent(counts: Array) -> float:
-    """How many lines the chosen pixels fill. Unlike their bounding box, this is not moved by a few strays."""
+    """How many lines the chosen pixels fill. Unlike their bounding box, this is not moved by a few strays.
+
+    It is 1 / Σ share², which is k for k equally full lines, and to which a nearly empty line adds nearly nothing.
+    """
     share = counts / counts.sum()
     return float(1 / (share @ share))
 
@@ -66,9 +70,12 @@ def _extent(counts: Array) -> float:
 @kernel
 def _even_bounds(counts: Array, parts: int) -> Array:
     """Bounds that split lines with these `counts` of pixels into at most `parts` bands of about equal count."""
-    bounds, total, so_far, parts_filled = [int(np.argmax(counts > 0))], counts.sum(), 0, 0
+    first_occupied = int(np.argmax(counts > 0))
+    bounds, total, so_far, parts_filled = [first_occupied], counts.sum(), 0, 0
     for line, count in enumerate(counts):
         so_far += count
+        # A band ends on the line that reaches the next multiple of total / parts. A line that passes several multiples
+        # still ends only one band, so none is empty.
         if so_far * parts // total > parts_filled:
             parts_filled = so_far * parts // total
             bounds.append(line + 1)

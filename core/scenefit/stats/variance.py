@@ -1,7 +1,14 @@
 """The variance of a statistic, from how the units that it sums over differ. Units are tiles of a map, or scenes.
 
 To first order, a statistic's error is a sum of one part from each unit. `replicates` turns those parts into
-stand-ins for the error itself, and `variance` takes their mean square. docs/intervals.md derives both.
+stand-ins for the error itself, and `variance` takes their mean square. Nothing is resampled.
+
+Scenes are independent, so each one's part, rescaled, is a replicate. Tiles are not, and the squares of their parts
+would miss what neighbours share. But the error is the sum of the parts with the weight 1, which is a cosine of
+frequency 0. A sum weighted by a slow cosine across the grid adds up neighbours in nearly the same way, so it varies
+about as much, and unlike the plain sum it is not forced to zero by the fit. Those sums are the replicates of tiles.
+
+docs/intervals.md derives both.
 """
 
 import functools
@@ -15,6 +22,8 @@ from scenefit.tables import Array
 Layout = tuple[int, int] | None
 """The number of tiles down and across. None for units that have no neighbours, such as scenes."""
 
+# These are numbers of cosines, counted from the slowest. They were chosen by simulation. The waves that they name are
+# those of 8×8 tiles: on a longer grid, more of the slow cosines run along its length.
 SLOWEST = 2
 """The half waves down and across a picture. They alone see all of a change that spans it."""
 SLOW = 8
@@ -55,8 +64,10 @@ def replicates(parts: Array, share: Array, layout: Layout, allowance: Array | No
         For scenes, one replicate a scene. For tiles, one for each cosine across the grid, slowest first.
     """
     if layout is None:
-        # Centring the parts took the share 1 / effective_units out of their sum of squares.
-        gain = np.sqrt(share.shape[1] / (1 - 1 / effective_units(share)))
+        # The variance is the parts' sum of squares, and `variance` takes a mean, hence the factor `scenes`. Centring
+        # the parts took the share 1 / effective_units out of that sum, so it is put back, as by Bessel's correction.
+        scenes = share.shape[1]
+        gain = np.sqrt(scenes / (1 - 1 / effective_units(share)))
         return parts * gain[:, None, None].astype(parts.dtype)
     waves = _cosines(layout)
     one_product = parts.reshape(-1, len(waves)) @ waves  # Quicker than a matrix product for each row.
@@ -77,6 +88,8 @@ def _standardise(sums: Array, wave_means: Array, wave_mean_squares: Array, allow
     for row in range(rows):
         for wave in range(waves):
             wave_variance = wave_mean_squares[row, wave] - wave_means[row, wave] ** 2
+            # A cosine that is the same in all occupied tiles has no variance, and its sum is mere rounding error. The
+            # least divisor keeps that from being magnified.
             gain[wave] = np.sqrt(allowance[row] / max(wave_variance, 1e-6))
         for statistic in range(statistics):
             for wave in range(waves):
@@ -105,6 +118,7 @@ def variance(squares: Array, share: Array, layout: Layout) -> Variance:
 
 @kernel
 def _of_each(squares: Array, units: Array, tiled: bool) -> tuple[Array, Array]:
+    """Apply `of_one` to `squares` (statistics, rows, replicates), given each row's effective `units`."""
     statistics, rows, _ = squares.shape
     value, freedom = np.empty((statistics, rows)), np.empty((statistics, rows))
     for i in range(statistics):
@@ -117,16 +131,17 @@ def _of_each(squares: Array, units: Array, tiled: bool) -> tuple[Array, Array]:
 def of_one(squares: Array, units: float, tiled: bool) -> tuple[float, float]:
     """The variance of one statistic and its degrees of freedom, from its squared replicates and the effective units."""
     most_freedom, of_all = units - 1, squares.mean()
-    if not tiled or squares.size <= QUICK_FROM:
+    if not tiled or squares.size <= QUICK_FROM:  # A tiny map has no quick cosines to compare the slow ones with.
         return of_all, most_freedom
     of_slowest, of_slow, of_quick = squares[:SLOWEST].mean(), squares[:SLOW].mean(), squares[QUICK_FROM:].mean()
 
     # Tiles that resemble their neighbours cancel in the quick cosines, and add up in the slow ones as they do in the
     # statistic. So the slow ones are right. They are few and noisy, though, and may come out low by chance.
+    # Taking the largest of three means guards against both, and errs towards wide intervals.
     largest = np.maximum(np.maximum(of_slowest, of_slow), of_all)
 
     # The further the quick cosines fall short, the fewer cosines the estimate rests on. The cube is set by simulation:
-    # it leaves 8 degrees of freedom at a half, and 2 at a third.
+    # it leaves 8 degrees of freedom at a half, and 2 at a third. It never rests on fewer than the SLOWEST cosines.
     quick_share = np.minimum(of_quick / largest, 1)
     return largest, np.maximum(most_freedom * quick_share**3, SLOWEST)
 
@@ -145,8 +160,8 @@ def common_freedom(freedom: Array) -> Array:
 def _cosines(layout: tuple[int, int]) -> Array:
     """The two-dimensional DCT's basis without its constant, slowest first: (tiles, tiles - 1), with mean square 1."""
     down, across = (np.cos(np.pi * np.outer(np.arange(side) + 0.5, np.arange(side)) / side) for side in layout)
-    waves: Array = np.kron(down, across)
+    waves: Array = np.kron(down, across)  # A row for each tile, in reading order, and a column for each cosine.
     waves /= np.sqrt((waves**2).mean(axis=0))
     half_waves_down, half_waves_across = np.indices(layout).reshape(2, -1)
-    frequency = np.hypot(half_waves_down / layout[0], half_waves_across / layout[1])
+    frequency = np.hypot(half_waves_down / layout[0], half_waves_across / layout[1])  # In half waves a tile.
     return waves[:, np.argsort(frequency, kind="stable")[1:]].astype(np.float32, order="C")

@@ -2,6 +2,10 @@
 
 The response in a direction is ``fx cos + fy sin``. So the gradients that count are listed tile by tile, once, and that
 list is steered and counted for one direction after another.
+
+In the kernels, `across` and `up` are fx and fy. Once listed, they are divided by the grid's unit. `weights` are each
+direction's cosine and sine, and `amounts` say how many times each gradient counts. Tile t has the entries
+``starts[t]:starts[t + 1]`` of the list.
 """
 
 import numpy as np
@@ -13,7 +17,7 @@ from scenefit.stats.log_bins import signed_bin32
 from scenefit.stats.tiling import Tiling
 from scenefit.tables import Array
 
-_BITS, _MERGED = Grid.BITS, Grid.MERGED
+_BITS, _MERGED = Grid.BITS, Grid.MERGED  # A kernel can read a global, but not an attribute of a class.
 _ONCE_EACH = np.empty(0, np.int32)
 """In the place of amounts, so that the kernel is compiled only once."""
 
@@ -42,6 +46,7 @@ def magnitude_summary(
         Of their magnitudes. Both are 0 if there are none.
     """
     chosen = np.empty(fx.shape, bool)
+    # Unsigned columns spare Numba's check for a negative index.
     count, total, largest = _summarise(fx, fy, plain(where), rows, columns.view(np.uintp), chosen)
     return chosen, count, total / max(count, 1), largest
 
@@ -71,6 +76,7 @@ def count_by_tile(
     units : Units
         The same by tile, and the exact zeros.
     """
+    # The spare entry takes the gradients that are written after the last chosen one.
     across, up = np.empty((2, np.count_nonzero(chosen) + 1), np.float32)
     starts = np.zeros(tiling.shape[0] * tiling.shape[1] + 1, np.int64)
     _list_by_tile(fx, fy, chosen, 1 / grid.unit, tiling.rows, tiling.columns, across, up, starts)
@@ -92,12 +98,13 @@ def _counted(
     rows, bins, tiles = len(weights) + 1, 2 * grid.side, starts.size - 1
     counts, zeros = np.zeros((rows, bins)), np.empty((rows, tiles))
     by_tile = np.empty((rows, bins // Grid.MERGED, tiles), np.float32)
-    by_tile[-1] = 0
+    by_tile[-1] = 0  # The kernel adds to the pool's row, and overwrites the others.
     _count(across, up, amounts, starts, weights, grid.innermost, counts, by_tile, zeros)
 
     counts[-1], zeros[-1] = counts[:-1].sum(axis=0), zeros[:-1].mean(axis=0)
     for pool in (counts[-1], by_tile[-1]):
-        # The bins are symmetric, so reversing them gives the counts of the opposite directions.
+        # The bins are symmetric, so reversing them gives the counts of the opposite directions. The mean over
+        # both has the total of one direction, so the pool's n counts each gradient once.
         pool[:] = (pool + pool[::-1]) / (2 * len(weights))
     return counts, by_tile, zeros
 
@@ -106,16 +113,17 @@ def _counted(
 def _summarise(
     fx: Array, fy: Array, where: Array, rows: Array, columns: Array, chosen: Array
 ) -> tuple[int, float, float]:
+    """Fill in `chosen`, and give the count of those samples, the sum of their magnitudes and the largest."""
     count, total, largest = 0, 0.0, np.int64(0)
     for i, y in enumerate(rows):
-        line, counts_here, across, up = where[y], chosen[i], fx[i], fy[i]
+        line, is_chosen, across, up = where[y], chosen[i], fx[i], fy[i]
         for j in range(columns.size):
-            counts_here[j] = line[columns[j]]
+            is_chosen[j] = line[columns[j]]
         for j in range(columns.size):
             magnitude = np.sqrt(np.float64(across[j]) ** 2 + np.float64(up[j]) ** 2)
-            counts_here[j] &= magnitude < np.inf
-            magnitude = magnitude if counts_here[j] else 0.0
-            count += counts_here[j]
+            is_chosen[j] &= magnitude < np.inf  # False for NaN too.
+            magnitude = magnitude if is_chosen[j] else 0.0
+            count += is_chosen[j]
             total += magnitude
             # Positive floats sort as their bits do, and the compiler vectorises a maximum only of integers.
             largest = np.maximum(largest, np.float64(magnitude).view(np.int64))
@@ -169,6 +177,7 @@ def _count(
             for i in range(np.uint64(starts[tile]), np.uint64(starts[tile + 1])):
                 in_tile[bin_of[i]] += amounts[i] if amounts.size else 1
 
+            # Hand this tile's counts on to the three results, and clear them for the next tile.
             zeros[direction, tile], in_tile[bins] = in_tile[bins], 0
             for merged in range(bins // _MERGED):
                 total = np.int32(0)

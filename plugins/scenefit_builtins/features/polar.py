@@ -2,11 +2,13 @@
 
 The plane of (fx, fy) is cut into cells by angle and by log size, like a dartboard. All the gradients in a cell are
 replaced by their mean, which then counts as many times as there were. A response is linear in the gradient, so the
-mean's response is the mean of theirs, in any direction. Only the spread within a cell is lost, and a cell is no wider
-than a histogram's bin.
+mean's response is the mean of theirs, in any direction. Only the spread within a cell is lost. That is at most about 3%
+of the gradient's size: one bin of a histogram for a response along the gradient, but many bins for a faint response
+nearly across it. The faintest must therefore lie within a noise floor, where their sizes do not matter.
 
 Size is measured as |fx| + |fy|, so gradients of one size lie on a diamond and not on a circle, and angle is measured
 along that diamond. Those cells serve as well as round ones, and need neither a root nor an arctangent.
+A *sector* is a step of angle, a *ring* is a step of size, and a cell's number is ``sector * rings + ring``.
 """
 
 import numpy as np
@@ -17,12 +19,13 @@ from scenefit.stats.log_bins import signed_bin32
 from scenefit.tables import Array
 
 QUARTER = 64
-"""Cells of angle in a quarter turn. Each is 1° to 2° wide."""
+"""Sectors in a quarter turn. Each is 1° to 2° wide."""
 STAGGER_STEP = 13
-"""Multiples of this, modulo 32, put neighbouring sectors' rings far out of step."""
+"""Multiples of this, modulo 32, put neighbouring sectors' rings far out of step. It is odd, so they take all 32 values,
+and 13/32 is near the golden section, so any few in a row are spread evenly."""
 SCATTER = 8
 """Occupied cells are listed this many apart, which is enough for them to fall in different bins."""
-_BITS = Grid.BITS
+_BITS = Grid.BITS  # A kernel can read a global, but not an attribute of a class.
 
 
 def merged_gradients(fx: Array, fy: Array, chosen: Array, grid: Grid) -> tuple[Array, Array, Array]:
@@ -51,12 +54,12 @@ def merged_gradients(fx: Array, fy: Array, chosen: Array, grid: Grid) -> tuple[A
     >>> fx.round(4).tolist(), amounts.tolist()
     ([3.003, 3.0], [2, 1])
     """
-    sizes = grid.side + 2**Grid.BITS  # |fx| + |fy|, staggered, exceeds the magnitude by less than an octave.
+    rings = grid.side + 2**Grid.BITS  # |fx| + |fy|, staggered, exceeds the magnitude by less than an octave.
     # Two more cells follow the dartboard: one for gradients of exactly zero, and one for pixels that are not chosen.
-    cells = 4 * QUARTER * sizes + 2
+    cells = 4 * QUARTER * rings + 2
     sums, amounts = np.zeros(cells, complex), np.zeros(cells, np.int32)
-    _add_up(fx, fy, chosen, 1 / grid.unit, grid.innermost, sizes, sums, amounts)
-    return _means(sums[:-1], amounts[:-1])
+    _add_up(fx, fy, chosen, 1 / grid.unit, grid.innermost, rings, sums, amounts)
+    return _means(sums[:-1], amounts[:-1])  # All but the cell of the pixels that are not chosen.
 
 
 @kernel
@@ -81,26 +84,28 @@ def _means(sums: Array, amounts: Array) -> tuple[Array, Array, Array]:
 
 @kernel
 def _add_up(
-    fx: Array, fy: Array, chosen: Array, per_unit: float, innermost: int, sizes: int, sums: Array, amounts: Array
+    fx: Array, fy: Array, chosen: Array, per_unit: float, innermost: int, rings: int, sums: Array, amounts: Array
 ) -> None:
-    """Add each gradient to its cell, as the complex number fx + i·fy."""
+    """Add each gradient to its cell, as the complex number fx + i·fy, so that its two sums lie side by side."""
     f32, i32 = np.float32, np.int32  # Numba would widen every result to 64 bits, which halves the speed.
     zero_cell, unchosen_cell = i32(amounts.size - 2), i32(amounts.size - 1)
     cell_of = np.empty(fx.shape[1], np.uint32)
     for y in range(len(fx)):
-        across, up, counts_here = fx[y], fy[y], chosen[y]
+        across, up, is_chosen = fx[y], fy[y], chosen[y]
         # Finding the cells vectorises and adding to them does not, so they are two loops.
         for x in range(cell_of.size):
             size = f32(abs(across[x]) + abs(up[x]))
             # From rightward to leftward, fx / size falls from 1 to -1 along either half of the diamond.
             along_half = min(i32((f32(1) - across[x] / size) * f32(QUARTER)), i32(2 * QUARTER - 1))
+            # Sectors run anticlockwise, so the lower half is numbered backwards.
             sector = along_half if up[x] >= 0 else i32(4 * QUARTER - 1 - along_half)
             # Each sector's rings start at another size, like courses of bricks. Rings that lined up would beat against
-            # the histogram's bins, and fill some too much and others too little.
+            # the histogram's bins, and fill some too much and others too little. The factor takes 32 values from 1 to
+            # 1.12, which shift the rings by several widths. It only picks the cell, and does not enter the sums.
             stagger = f32(1) + f32(i32(sector * STAGGER_STEP) & 31) * f32(1 / 256)
-            ring = min(signed_bin32(f32(size * stagger * per_unit), _BITS, innermost), i32(sizes - 1))
-            cell = i32(sector * i32(sizes) + ring) if size > 0 else zero_cell
-            cell_of[x] = cell if counts_here[x] else unchosen_cell
+            ring = min(signed_bin32(f32(size * stagger * per_unit), _BITS, innermost), i32(rings - 1))
+            cell = i32(sector * i32(rings) + ring) if size > 0 else zero_cell
+            cell_of[x] = cell if is_chosen[x] else unchosen_cell
         for x in range(cell_of.size):
             sums[cell_of[x]] += complex(across[x], up[x])
             amounts[cell_of[x]] += 1

@@ -1,4 +1,11 @@
-"""Gaussian derivatives in any direction, steered from the two along the axes."""
+"""Gaussian derivatives in any direction, steered from the two along the axes.
+
+A fit needs only each direction's histogram, so the maps are not made for it. The two derivatives are sampled every few
+pixels, and `direction_counts` steers and counts them. For a large picture, `polar` first merges like gradients.
+
+The *pool* is a last row that counts all directions and their opposites together. `weights` here are always the steering
+weights: each direction's cosine and sine, in an array of shape (directions, 2).
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -70,7 +77,8 @@ class Steered(GaussianFeature):
 
     @property
     def smallest_side(self) -> int:
-        # A pool shows the bias most: turning a few gradients through every angle gives many values, but no tail.
+        # Too few responses bias γ upward, and a pool's most: turning a few gradients through every angle gives many
+        # values, but no tail.
         return 24 if len(self.angles) > 1 else 16
 
     @property
@@ -96,14 +104,17 @@ class Steered(GaussianFeature):
     def histograms(
         self, scene: Scene, where: Array, step: float | None = None, tiled: bool = True, floors: Sequence[float] = ()
     ) -> Iterator[Histogram]:
-        """Yield one stack with a row for each direction, and a last row for the pool."""
+        """Yield one stack with a row for each direction, and a last row for the pool.
+
+        If their shared bins are too wide for some direction, yield a histogram for each direction and then the pool.
+        """
         if step is not None:
             raise scene.error(f"the values of {self.type!r} are not rounded, so it takes no step")
         floor = floors[0] if floors else 0.0
         stack = self._stack(scene, where, tiled, floor)
         if _has_narrow_row(stack) and not self.obstacle(scene, where):
             yield from self._each_direction(scene, where, tiled, floor)
-            stack = stack.rows(slice(-1, None))
+            stack = stack.rows(slice(-1, None))  # The pool is symmetric about zero, so it keeps its bins.
         yield stack
 
     def methods(self) -> str:
@@ -111,13 +122,17 @@ class Steered(GaussianFeature):
 
     def _stack(self, scene: Scene, where: Array, tiled: bool, floor: float) -> Histogram:
         gradients, weights = self.gradients(scene, where), steering_weights(self.angles)
-        # A response can pass the magnitude by a rounding error.
-        grid = Grid.with_floor(floor or _faintest(gradients, weights), 1.001 * gradients.largest_magnitude)
-        counts, zeros, units = self._count(gradients, weights, grid, tiled, may_merge=floor > 0 and not self.stride)
+        # Without a noise floor, the narrow bins must still begin somewhere. Nothing is then censored below that.
+        bins_from = floor or _faintest(gradients, weights)
+        # A response can pass the magnitude by a rounding error, and the kernels do not check their bins.
+        grid = Grid.with_floor(bins_from, 1.001 * gradients.largest_magnitude)
+        may_merge = floor > 0 and not self.stride  # A stated stride asks for exactly those samples.
+        counts, zeros, units = self._count(gradients, weights, grid, tiled, may_merge)
 
         # Counts are of pixels whatever the stride, so that a collection weighs each scene by its size.
         counts, zeros = counts * gradients.pixels_each, zeros * gradients.pixels_each
         edges = grid.edges
+        is_pool = np.arange(len(counts)) == len(weights)
         return Histogram(
             edges,
             counts,
@@ -125,7 +140,7 @@ class Steered(GaussianFeature):
             zeros=zeros,
             units=units,
             labels=[{"direction": angle} for angle in [*self.angles.tolist(), None]],
-            symmetric=np.arange(len(counts)) == len(weights),
+            symmetric=is_pool,
             noise=self.noise(scene),
             noise_floor=floor,
         ).trimmed()
@@ -136,7 +151,8 @@ class Steered(GaussianFeature):
         """Give the counts by bin, of exact zeros, and by tile. For a large picture, merge like gradients first.
 
         That needs a noise floor, since it blurs the faintest responses. It also forgets where gradients lie, so the
-        tiles are then counted from every second sample each way.
+        tiles are then counted from every second sample each way. If those would lie too far apart, the tiles need every
+        sample to be steered anyway, and merging saves nothing.
         """
         fx, fy, chosen = gradients.fx, gradients.fy, gradients.chosen
         is_large = gradients.samples >= MERGE_FROM and len(weights) > MERGE_ABOVE_DIRECTIONS
@@ -165,7 +181,8 @@ class Steered(GaussianFeature):
 
     def gradients(self, scene: Scene, where: Array) -> Gradients:
         """Give the derivatives that are fitted. They are taken only where the pixels `where` are sampled."""
-        # The floor and the histograms ask in turn for the same pixels.
+        # The floor and the histograms ask in turn for the same pixels, so the latest (feature, where, gradients) is
+        # kept, in a list of one. Comparing by identity spares a pass over the mask.
         latest: list[tuple[Steered, Array, Gradients]] = scene.cached("sampled gradients", list)
         if not (latest and latest[0][0] is self and latest[0][1] is where):
             latest[:] = [(self, where, self._sampled(scene, where))]
@@ -213,23 +230,31 @@ def _staggered(side: int, margin: int, stride: int) -> Array:
 
     A strict lattice would see only some phases of a grating whose period is a multiple of the stride. With the slips,
     it sees them all equally.
+
+    Examples
+    --------
+    >>> _staggered(18, margin=0, stride=3).tolist()
+    [0, 3, 7, 10, 14, 17]
     """
     lines = max(side - 2 * margin, 0)
     count = lines // stride or min(lines, 1)
     steps = np.arange(count) * stride
-    return margin + steps + steps // max(count, 1)
+    slips = steps // max(count, 1)  # They rise evenly from 0, and stay below the stride.
+    return margin + steps + slips
 
 
 def _faintest(gradients: Gradients, weights: Array) -> float:
     """Without a noise floor, say where the bins begin: below all but about 1% of each direction's responses."""
     places = np.flatnonzero(gradients.chosen)
-    places = places[:: places.size // 512 + 1]
+    places = places[:: places.size // 512 + 1]  # Up to 512 samples, of which five lie below the first percentile.
     sizes = np.abs(weights @ np.array([gradients.fx.take(places), gradients.fy.take(places)]))
     if not sizes.any():
         return gradients.largest_magnitude or 1.0
-    sizes[sizes == 0] = gradients.largest_magnitude
-    faint = float(np.sort(sizes)[:, places.size // 100].min())
-    return max(faint / 4, gradients.largest_magnitude * 2.0**-100)  # Their ratio must fit in a float32.
+    sizes[sizes == 0] = gradients.largest_magnitude  # Exact zeros need no bin, so they are sorted last.
+    first_percentile = float(np.sort(sizes)[:, places.size // 100].min())
+    # That percentile is rough, so the bins begin two octaves lower. Responses are counted in units of the result, and
+    # the largest must then stay well below float32's limit of 2**128.
+    return max(first_percentile / 4, gradients.largest_magnitude * 2.0**-100)
 
 
 def _has_narrow_row(stack: Histogram) -> bool:
