@@ -157,7 +157,8 @@ class Steered(GaussianFeature):
         fx, fy, chosen = gradients.fx, gradients.fy, gradients.chosen
         is_large = gradients.samples >= MERGE_FROM and len(weights) > MERGE_ABOVE_DIRECTIONS
         can_thin = 2 * gradients.stride <= TILE_SPACING * self.sigma
-        if not (may_merge and is_large and can_thin):
+        # Thinning keeps about a quarter of the samples, unless they lie in stripes that it falls between.
+        if not (may_merge and is_large and can_thin and 8 * np.count_nonzero(chosen[::2, ::2]) >= gradients.samples):
             tiling = Tiling.of(chosen) if tiled else Tiling.whole(chosen.shape)
             counts, units = count_by_tile(fx, fy, chosen, weights, grid, tiling)
             return counts, units.zeros.sum(axis=1), units

@@ -124,3 +124,10 @@ def test_a_scene_with_nothing_to_fit_says_so(image, status):
 def test_the_rounding_noise_of_a_ramp_is_not_fitted():
     fits = fits_of((100 * COLUMNS).astype(np.uint16))
     assert set(fits.status[fits.direction.notna()]) == {"constant"}
+
+
+def test_alternate_rows_of_a_large_picture_are_counted_by_tile():
+    scene, feature = scenefit.Scene(np.random.default_rng(0).random((820, 820))), Steered(sigma=1.5)
+    odd_rows = feature.valid(scene) & (np.arange(820)[:, None] % 2 == 1)
+    *_, histogram = feature.histograms(scene, odd_rows, floors=feature.noise_floors(scene, odd_rows))
+    assert histogram.units.counts.shape[2] == 64 and histogram.units.counts[0].sum() == histogram.n[0]
