@@ -11,8 +11,7 @@ import numpy as np
 
 from scenefit.errors import SceneError
 from scenefit.jit import kernel, plain
-from scenefit.pixels import is_pillow, pillow_orientation, pillow_pixels, upright, way_up
-from scenefit.pixels import strips as strips
+from scenefit.pixels import is_pillow, pillow_orientation, pillow_pixels, strips, upright, way_up
 from scenefit.tables import Array, Labels
 from scenefit.white_level import MOST_OVERSHOOT, suspect
 

@@ -105,15 +105,15 @@ def cut(values: Array, cumulative: Array, first: Array, last: Array, levels: Arr
             if start < nearest < end:  # The floor's interval stays whole.
                 nearest = end if below[end] - wanted < wanted - below[start] else start
             cuts[row, i + 1] = max(nearest, lowest)
-        _insert(cuts[row], levels.size + 1, start)
+        insert_sorted(cuts[row], levels.size + 1, start)
         if noise_floor.size:
-            _insert(cuts[row], levels.size + 2, end)
+            insert_sorted(cuts[row], levels.size + 2, end)
         cuts[row, -1] = highest
     return cuts
 
 
 @kernel
-def _insert(ascending: Array, filled: int, item: int) -> None:
+def insert_sorted(ascending: Array, filled: int, item: int) -> None:
     """Put `item` in its place among the first `filled` entries."""
     place = filled
     while place and ascending[place - 1] > item:

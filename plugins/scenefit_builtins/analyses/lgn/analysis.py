@@ -11,7 +11,7 @@ from scenefit.storage.descriptions import measured
 from scenefit.tables import Cell
 from scenefit_builtins.analyses import as_shown
 from scenefit_builtins.analyses.lgn import report
-from scenefit_builtins.analyses.lgn.pooling import CoherenceRadius, EnergyRadius, ModelResponses
+from scenefit_builtins.analyses.lgn.pooling import CentralDiscs, ModelResponses
 from scenefit_builtins.filters.colour import is_grey
 from scenefit_builtins.filters.lgn import OPPONENT_CHANNELS
 
@@ -19,20 +19,13 @@ NO_COLOUR = "there is no colour, so the colour channels are empty"
 NO_CONTRAST = "a channel has no contrast above its thresholds, so its SC, β or γ is empty"
 
 
-class LGN(Analysis):
+class LGN(CentralDiscs, Analysis):
     """Contrast energy, spatial coherence and the Weibull's β and γ in three opponent channels, as in LGNstatistics."""
 
     references: ClassVar = report.REFERENCES
     terms: ClassVar = report.TERMS
 
     type: Literal["lgn"] = "lgn"
-    ce_radius: EnergyRadius = 1.5
-    sc_radius: CoherenceRadius = 5.0
-
-    @property
-    def radii(self) -> tuple[float, float]:
-        """Of the discs for contrast energy and for spatial coherence, in degrees."""
-        return self.ce_radius, self.sc_radius
 
     def describe(self) -> dict[str, Column]:
         return report.COLUMNS

@@ -1,10 +1,10 @@
 """From one channel of a scene to its contrast energy, its spatial coherence and its Weibull fits."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from scenefit import Array, Scene
 from scenefit.stats.sample import Sample
@@ -18,10 +18,17 @@ BINS = 1000
 NOISE_REACH = 2.5
 """Times the 90th percentile of a ground's deviations, this is four standard deviations of Gaussian noise."""
 
-EnergyRadius = Annotated[
-    float, Field(gt=0, le=90, description="Of the central disc for contrast energy, in degrees of visual angle.")
-]
-CoherenceRadius = Annotated[float, Field(gt=0, le=90, description="The same for spatial coherence.")]
+
+class CentralDiscs(BaseModel):
+    """The settings of an analysis that gives contrast energy and spatial coherence."""
+
+    ce_radius: float = Field(1.5, gt=0, le=90, description="Of the central disc for contrast energy, in degrees.")
+    sc_radius: float = Field(5.0, gt=0, le=90, description="The same for spatial coherence.")
+
+    @property
+    def radii(self) -> tuple[float, float]:
+        """Both, in that order."""
+        return self.ce_radius, self.sc_radius
 
 
 class ModelResponses(NamedTuple):

@@ -13,6 +13,7 @@ from scenefit import Array, Distribution, Location
 from scenefit.jit import kernel
 from scenefit.stats.fitting import Fitter, Rule
 from scenefit.stats.parameters import names_of
+from scenefit.stats.row_kernels import insert_sorted
 from scenefit.stats.sample import Sample
 
 CELLS = 64
@@ -137,8 +138,8 @@ def _merge(
         # Cut at each level, and also where the floor begins and ends, so that no cell straddles it.
         for i in range(levels.size):
             cuts[i] = int(levels[i] * values.size + 0.5)
-        _insert(cuts, levels.size, np.searchsorted(values, -noise_floor, "right"))
-        _insert(cuts, levels.size + 1, np.searchsorted(values, noise_floor))
+        insert_sorted(cuts, levels.size, np.searchsorted(values, -noise_floor, "right"))
+        insert_sorted(cuts, levels.size + 1, np.searchsorted(values, noise_floor))
 
         last = values.size - 1
         for i in range(cuts.size):
@@ -150,13 +151,3 @@ def _merge(
                 total += members[i]
             weights[row, cell] = members.size
             means[row, cell] = total / members.size if members.size else edges[row, cell]
-
-
-@kernel
-def _insert(cuts: Array, filled: int, cut: np.intp) -> None:
-    """Put `cut` in its place among the first `filled` of `cuts`, which ascend."""
-    place = filled
-    while place and cuts[place - 1] > cut:
-        cuts[place] = cuts[place - 1]
-        place -= 1
-    cuts[place] = cut

@@ -16,7 +16,7 @@ from scenefit.storage.descriptions import measured
 from scenefit.tables import Cell
 from scenefit_builtins.analyses import as_shown
 from scenefit_builtins.analyses.lgn import report as lgn_report
-from scenefit_builtins.analyses.lgn.pooling import CoherenceRadius, EnergyRadius, ModelResponses
+from scenefit_builtins.analyses.lgn.pooling import CentralDiscs, ModelResponses
 from scenefit_builtins.analyses.stimuli import profiles, report
 from scenefit_builtins.analyses.stimuli.columns import COLUMNS, REFERENCES
 from scenefit_builtins.detectors.canny import Canny
@@ -40,7 +40,7 @@ _PROFILE_DOCS = {
 }
 
 
-class Stimuli(Analysis):
+class Stimuli(CentralDiscs, Analysis):
     """The usual low-level statistics of a picture as shown: luminance, contrast, spectrum, edges, colour, CE and SC."""
 
     references: ClassVar = (*REFERENCES, *Canny.references, *lgn_report.REFERENCES)
@@ -56,13 +56,6 @@ class Stimuli(Analysis):
     }
 
     type: Literal["stimuli"] = "stimuli"
-    ce_radius: EnergyRadius = 1.5
-    sc_radius: CoherenceRadius = 5.0
-
-    @property
-    def radii(self) -> tuple[float, float]:
-        """Of the discs for contrast energy and for spatial coherence, in degrees."""
-        return self.ce_radius, self.sc_radius
 
     def describe(self) -> dict[str, Column]:
         return COLUMNS
