@@ -1,10 +1,11 @@
-"""Checks SciPy's families and the search for a power law's x_min, and times that search against `powerlaw`.
+"""Checks SciPy's families and the search for a power law's x_min, and times that search and `rank`.
 
-python benchmarks/families.py [likelihood] [calibration] [search] [speed]
+python benchmarks/families.py [likelihood] [calibration] [search] [speed] [ranking]
 """
 
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 from scipy import ndimage, stats
@@ -115,7 +116,21 @@ def speed():
     print(f"{ours * 1e3:.1f} ms against {theirs:.1f} s: {theirs / ours:.0f} times as fast")
 
 
+def ranking():
+    """`rank` against the usual script, which fits each family with SciPy and sums its log density."""
+    families = {"normal": stats.norm, "symmetric_weibull": stats.gennorm, "scipy:t": stats.t}
+
+    def with_scipy(values):
+        return [family.logpdf(values, *family.fit(values)).sum() for family in families.values()]
+
+    for shape in (1000,), (256, 256), (1000, 1000):
+        values = stats.gennorm(0.8).rvs(shape, random_state=0)
+        calls = [partial(scenefit.rank, values, list(families)), partial(with_scipy, values.ravel())]
+        ours, theirs = best_times(calls, repeats=1)
+        print(f"rank, shape {shape}: {ours * 1e3:.1f} ms against {theirs * 1e3:.0f} ms: {theirs / ours:.1f}×")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (likelihood, calibration, search, speed)}
+    parts = {part.__name__: part for part in (likelihood, calibration, search, speed, ranking)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

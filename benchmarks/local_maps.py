@@ -1,4 +1,4 @@
-"""Checks local maps against fitting each window alone, and times them and `contrast`.
+"""Checks local maps against fitting each window alone, and times them, `contrast` and `wavelets`.
 
     python benchmarks/local_maps.py DATA [maps] [speed]
 
@@ -103,7 +103,7 @@ def check_speed(data: Path) -> None:
         image = sized(photo, (height, width))
         times = {
             spec: seconds(lambda spec=spec, image=image: scenefit.run(spec, [image], jobs=1), 2 + (height < 2000))
-            for spec in ("contrast", "local-maps")
+            for spec in ("contrast", "local-maps", "wavelets")
         }
         print(f"{width}×{height} colour: " + ", ".join(f"{spec} {time:.3f} s" for spec, time in times.items()))
 
