@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 import scenefit
@@ -90,7 +91,11 @@ def test_losing_the_scheduler_is_a_clear_error(study, scheduler, start, wait_unt
 def test_real_fits_are_the_same_in_one_job_two_jobs_and_on_dask(tables, scheduler, tmp_path):
     for name, options in {"one": {"jobs": 1}, "two": {"jobs": 2}, "dask": {"client": scheduler.address}}.items():
         results = scenefit.run("fragmentation", source="samples", out=tmp_path / name, **options)
-        assert results.fits.p_value.notna().any() and tables(tmp_path / name) == tables(tmp_path / "one")
+        assert results.fits.p_value.notna().any() and tables(tmp_path / name).keys() == tables(tmp_path / "one").keys()
+        for table in tables(tmp_path / name):
+            # Vectorised sums may differ between processes in their last bit.
+            found, expected = (pd.read_csv(tmp_path / folder / table) for folder in (name, "one"))
+            pd.testing.assert_frame_equal(found, expected, rtol=1e-10, atol=1e-15)
 
 
 def test_a_scene_that_kills_its_worker_is_one_failed_row(study, command):
