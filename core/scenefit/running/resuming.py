@@ -15,7 +15,7 @@ from scenefit.errors import ScenefitError, SpecError
 from scenefit.interfaces.source import Entry
 from scenefit.running import fingerprint
 from scenefit.running.inputs import MADE_UP_NAME
-from scenefit.running.tasks import Item
+from scenefit.running.tasks import Item, files_of
 from scenefit.scene import Scene
 from scenefit.spec.differences import differences, method, shared_settings, spec_digest
 from scenefit.spec.experiment import Experiment, resolve, setting_paths
@@ -55,17 +55,19 @@ class Resumption:
     def __init__(self, folder: Folder, experiment: Experiment, drop_missing: bool = False) -> None:
         self._folder, self._experiment, self._drop_missing = folder, experiment, drop_missing
         store = folder.store
-        self._stored = {name: stamp for name, stamp, _ in store.stamps()}
-        self._measured = {name for name, _, ok in store.stamps() if ok}
+        stamps = list(store.stamps())
+        self._stored = {name: stamp for name, stamp, _ in stamps}
+        self._measured = {name for name, _, ok in stamps if ok}
         if store.format == 1:
             self._origins = format_1.origins(store, folder.ways)
         else:
             self._origins = {name: Origin.parse(stamp.origin) for name, stamp in self._stored.items()}
         if self._measured:
             _refuse_other_spec(folder, experiment)
+        self._setting_paths = setting_paths(experiment)
         self._shared_digest = fingerprint.digest(
             spec_digest(experiment.model_dump(mode="json")),
-            fingerprint.of_named_files(setting_paths(experiment)),
+            fingerprint.of_named_files(self._setting_paths),
             fingerprint.Code.of(experiment).digest(),
         )
         # The frames of a film share one file, and thousands of scenes share a folder.
@@ -103,7 +105,7 @@ class Resumption:
             origin = self._origins[name]
             name_now = listed.get(origin.digest) or listed.get(origin.way)
             if name_now:  # It is to be measured again, which takes all its files and those that the spec names.
-                needed += [*_files(items.get(name) or items.get(name_now)), *self._setting_paths]
+                needed += [*files_of(items.get(name) or items.get(name_now)), *self._setting_paths]
             elif items or name not in self.stamps:  # In a stream, a new scene has already taken the name.
                 absent.append(name)
         if not self._drop_missing:
@@ -126,18 +128,14 @@ class Resumption:
         """Stop if a drive has gone during the run, so that failures do not replace what was measured from it."""
         if outcome.ok or outcome.name not in self._measured or self._drop_missing:
             return
-        if lost := _unreadable([*_files(item), *self._setting_paths]):
+        if lost := _unreadable([*files_of(item), *self._setting_paths]):
             raise ScenefitError(f"{lost[0]} can no longer be reached; reconnect it, and run the same command to resume")
-
-    @functools.cached_property
-    def _setting_paths(self) -> list[Path]:
-        return setting_paths(self._experiment)
 
     def _stands(self, name: str) -> bool:
         return name in self._measured and self._stored[name].digest == self.stamps.get(name, Stamp()).digest
 
     def _stamp(self, item: Item) -> Stamp:
-        files = _files(item)
+        files = files_of(item)
         if isinstance(item, Entry):
             content = fingerprint.of_entry(item, list(map(self._of_file, files)))
         else:
@@ -210,10 +208,6 @@ def _brief(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_brief, value))}]"
     return str(value.get("name", value.get("type", value)) if isinstance(value, dict) else value)
-
-
-def _files(item: Item | None) -> list[Path]:
-    return list(map(Path, item.files)) if isinstance(item, Entry) else []
 
 
 def _unreadable(files: Iterable[Path]) -> list[Path]:

@@ -349,7 +349,7 @@ class Run:
     def _files_to_protect(self, out: Path) -> tuple[set[Path], list[str]]:
         """The files that the run reads, and the exports that it leaves to the user."""
         inputs = set(named_paths(self.experiment))
-        inputs.update(Path(file) for item in self._items.values() if isinstance(item, Entry) for file in item.files)
+        inputs.update(file for item in self._items.values() for file in tasks.files_of(item))
         spec, saved = self._spec_file, out / SPEC
         if spec is None or not (saved.exists() and saved.samefile(spec)):
             return inputs | {spec} if spec else inputs, []

@@ -39,6 +39,11 @@ class PictureRequest(NamedTuple):
     """The names of the analyses."""
 
 
+def files_of(item: Item | None) -> list[Path]:
+    """The files that a scene is read from. One that was passed from Python has none."""
+    return list(map(Path, item.files)) if isinstance(item, Entry) else []
+
+
 def measure(experiment: Experiment, item: Item, thumbnail: bool = False, previews: Sequence[str] = ()) -> Outcome:
     """Run every analysis on a scene, and make any pictures too. Whatever goes wrong becomes that scene's message."""
     doing = ""
@@ -68,11 +73,10 @@ def measure(experiment: Experiment, item: Item, thumbnail: bool = False, preview
 
 def failure(experiment: Experiment, item: Item, message: str) -> Outcome:
     """The outcome of a scene that could not be measured."""
-    files = map(Path, item.files if isinstance(item, Entry) else ())
     # Where the inputs are many, they are the scenes' own files.
     inputs = getattr(experiment.source, "paths", ())[:FEW_INPUTS]
     message = message.removeprefix(f"scene {item.name!r}: ")  # Its row has its name.
-    message = printable(without_folders(message, [*files, *setting_paths(experiment), *inputs]))
+    message = printable(without_folders(message, [*files_of(item), *setting_paths(experiment), *inputs]))
     return Outcome(item.name, False, _cells({"group": item.group, "message": message}, item.columns, {}), [])
 
 
