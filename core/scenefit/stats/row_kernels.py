@@ -113,7 +113,7 @@ def cut(values: Array, cumulative: Array, first: Array, last: Array, levels: Arr
 
 
 @kernel
-def insert_sorted(ascending: Array, filled: int, item: int | np.integer) -> None:
+def insert_sorted(ascending: Array, filled: int, item: int) -> None:
     """Put `item` in its place among the first `filled` entries."""
     place = filled
     while place and ascending[place - 1] > item:

@@ -13,7 +13,7 @@ from scenefit import Array, Distribution, Location
 from scenefit.jit import kernel
 from scenefit.stats.fitting import Fitter, Rule
 from scenefit.stats.parameters import names_of
-from scenefit.stats.row_kernels import insert_sorted
+from scenefit.stats.row_kernels import censored_columns, insert_sorted
 from scenefit.stats.sample import Sample
 
 CELLS = 64
@@ -138,8 +138,9 @@ def _merge(
         # Cut at each level, and also where the floor begins and ends, so that no cell straddles it.
         for i in range(levels.size):
             cuts[i] = int(levels[i] * values.size + 0.5)
-        insert_sorted(cuts, levels.size, np.searchsorted(values, -noise_floor, "right"))
-        insert_sorted(cuts, levels.size + 1, np.searchsorted(values, noise_floor))
+        floor_start, floor_end = censored_columns(values, noise_floor)
+        insert_sorted(cuts, levels.size, floor_start)
+        insert_sorted(cuts, levels.size + 1, floor_end)
 
         last = values.size - 1
         for i in range(cuts.size):
